@@ -143,8 +143,8 @@ record Shape(List<Member> members, boolean detachable) {
         || name.startsWith("_persistence_")) {
       return false;
     }
-    boolean captured =
-        field.getDeclaringClass().getEnclosingMethod() != null || name.startsWith("val$");
+    Class<?> owner = field.getDeclaringClass();
+    boolean captured = owner.isAnonymousClass() || owner.isLocalClass();
     return !field.isSynthetic()
         || name.startsWith("$$delegate_")
         || (captured && !name.startsWith("this$"));
