@@ -10,18 +10,19 @@ import org.jspecify.annotations.Nullable;
  */
 public interface ResultCodec {
 
-  /**
-   * Encodes a result of the given declared type.
-   *
-   * @throws RuntimeException if decoding would not give an equal value; the first caller still gets
-   *     the result, and its duplicates get {@code result_unavailable}
-   */
-  byte[] encode(Object value, Type type);
+    /**
+     * Encodes a result of the given declared type.
+     *
+     * @throws RuntimeException if decoding would not give an equal value; the first caller still gets
+     *     the result, and its duplicates get {@code result_unavailable}
+     */
+    byte[] encode(Object value, Type type);
 
-  /**
-   * Decodes a new copy of a result, as the type that the method declares now.
-   *
-   * @throws RuntimeException if the bytes are damaged or do not fit the type
-   */
-  @Nullable Object decode(byte[] bytes, Type type);
+    /**
+     * Decodes a new copy of a result, as the type that the method declares now.
+     *
+     * @throws RuntimeException if the bytes are damaged or do not fit the type
+     */
+    @Nullable
+    Object decode(byte[] bytes, Type type);
 }

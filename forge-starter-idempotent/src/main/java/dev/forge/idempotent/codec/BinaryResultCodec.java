@@ -16,112 +16,112 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BinaryResultCodec implements ResultCodec {
 
-  private static final int VERSION = 1;
-  private static final int CHECKSUM_BYTES = 4;
+    private static final int VERSION = 1;
+    private static final int CHECKSUM_BYTES = 4;
 
-  private final int maxBytes;
-  private final ConcurrentMap<Declared, Slot> slots = new ConcurrentHashMap<>();
-  private final ConcurrentMap<Type, Slot> roots = new ConcurrentHashMap<>();
+    private final int maxBytes;
+    private final ConcurrentMap<Declared, Slot> slots = new ConcurrentHashMap<>();
+    private final ConcurrentMap<Type, Slot> roots = new ConcurrentHashMap<>();
 
-  /** Creates a codec that gives up on a result as soon as it takes more than {@code maxBytes}. */
-  public BinaryResultCodec(int maxBytes) {
-    if (maxBytes < 0) {
-      throw new IllegalArgumentException("maxBytes must not be negative");
+    /** Creates a codec that gives up on a result as soon as it takes more than {@code maxBytes}. */
+    public BinaryResultCodec(int maxBytes) {
+        if (maxBytes < 0) {
+            throw new IllegalArgumentException("maxBytes must not be negative");
+        }
+        this.maxBytes = maxBytes;
     }
-    this.maxBytes = maxBytes;
-  }
 
-  /**
-   * Says why no codec can replay this type: it is a stream or a future, or has one among its type
-   * arguments. Returns null otherwise, though single values may still be refused.
-   */
-  public static @Nullable String whyNotReplayable(Type type) {
-    return whyNotReplayable(Declared.of(type, Map.of()));
-  }
-
-  private static @Nullable String whyNotReplayable(Declared type) {
-    String reason = Shape.whyStream(type.raw());
-    for (Declared argument : type.arguments()) {
-      reason = reason != null ? reason : whyNotReplayable(argument);
+    /**
+     * Says why no codec can replay this type: it is a stream or a future, or has one among its type
+     * arguments. Returns null otherwise, though single values may still be refused.
+     */
+    public static @Nullable String whyNotReplayable(Type type) {
+        return whyNotReplayable(Declared.of(type, Map.of()));
     }
-    return reason;
-  }
 
-  @Override
-  public byte[] encode(Object value, Type type) {
-    Slot slot = root(type);
-    try {
-      ResultWriter writer = write(slot, value, false);
-      Output out = writer.bytes();
-      if (!writer.proven()) {
-        tryOut(slot, value, out);
-      }
-      return out.fixed(checksum(out.from(0)), CHECKSUM_BYTES).toArray();
-    } catch (Refusal refusal) {
-      throw new IllegalArgumentException(
-          "Cannot store "
-              + refusal.under("result").describe()
-              + ". Return a simpler or smaller value, or declare a ResultCodec bean",
-          refusal.getCause());
+    private static @Nullable String whyNotReplayable(Declared type) {
+        String reason = Shape.whyStream(type.raw());
+        for (Declared argument : type.arguments()) {
+            reason = reason != null ? reason : whyNotReplayable(argument);
+        }
+        return reason;
     }
-  }
 
-  @Override
-  public @Nullable Object decode(byte[] bytes, Type type) {
-    try {
-      int end = bytes.length - CHECKSUM_BYTES;
-      if (end < 0 || ByteBuffer.wrap(bytes).getInt(end) != checksum(ByteBuffer.wrap(bytes, 0, end))) {
-        throw Input.damaged();
-      }
-      return read(root(type), new Input(bytes, end));
-    } catch (Refusal refusal) {
-      throw new IllegalArgumentException(
-          "Cannot replay " + refusal.under("result").describe(), refusal.getCause());
+    @Override
+    public byte[] encode(Object value, Type type) {
+        Slot slot = root(type);
+        try {
+            ResultWriter writer = write(slot, value, false);
+            Output out = writer.bytes();
+            if (!writer.proven()) {
+                tryOut(slot, value, out);
+            }
+            return out.fixed(checksum(out.from(0)), CHECKSUM_BYTES).toArray();
+        } catch (Refusal refusal) {
+            throw new IllegalArgumentException(
+                    "Cannot store "
+                            + refusal.under("result").describe()
+                            + ". Return a simpler or smaller value, or declare a ResultCodec bean",
+                    refusal.getCause());
+        }
     }
-  }
 
-  /** Decodes what was just written, and checks that the copy holds what the original does. */
-  private void tryOut(Slot slot, Object value, Output written) {
-    Object copy = read(slot, new Input(written.toArray(), written.size()));
-    // Set.copyOf and its kin may reorder what they are given, which leaves it equal.
-    if (!same(written, write(slot, copy, false).bytes())
-        && !same(write(slot, value, true).bytes(), write(slot, copy, true).bytes())) {
-      throw new Refusal("a constructor or a parser changes it when it is restored");
+    @Override
+    public @Nullable Object decode(byte[] bytes, Type type) {
+        try {
+            int end = bytes.length - CHECKSUM_BYTES;
+            if (end < 0 || ByteBuffer.wrap(bytes).getInt(end) != checksum(ByteBuffer.wrap(bytes, 0, end))) {
+                throw Input.damaged();
+            }
+            return read(root(type), new Input(bytes, end));
+        } catch (Refusal refusal) {
+            throw new IllegalArgumentException(
+                    "Cannot replay " + refusal.under("result").describe(), refusal.getCause());
+        }
     }
-  }
 
-  private static boolean same(Output one, Output other) {
-    return one.from(0).equals(other.from(0));
-  }
-
-  private ResultWriter write(Slot slot, @Nullable Object value, boolean sorted) {
-    ResultWriter writer = new ResultWriter(maxBytes, sorted);
-    writer.bytes().tag(VERSION);
-    writer.value(slot, value);
-    return writer;
-  }
-
-  private static @Nullable Object read(Slot slot, Input in) {
-    if (in.tag() != VERSION) {
-      throw Input.damaged();
+    /** Decodes what was just written, and checks that the copy holds what the original does. */
+    private void tryOut(Slot slot, Object value, Output written) {
+        Object copy = read(slot, new Input(written.toArray(), written.size()));
+        // Set.copyOf and its kin may reorder what they are given, which leaves it equal.
+        if (!same(written, write(slot, copy, false).bytes())
+                && !same(
+                        write(slot, value, true).bytes(),
+                        write(slot, copy, true).bytes())) {
+            throw new Refusal("a constructor or a parser changes it when it is restored");
+        }
     }
-    Object value = new ResultReader(in).value(slot);
-    if (!in.exhausted()) {
-      throw Input.damaged();
+
+    private static boolean same(Output one, Output other) {
+        return one.from(0).equals(other.from(0));
     }
-    return value;
-  }
 
-  private Slot root(Type type) {
-    Slot slot = roots.get(type);
-    return slot != null
-        ? slot
-        : roots.computeIfAbsent(type, key -> Slot.of(Declared.of(key, Map.of()), slots));
-  }
+    private ResultWriter write(Slot slot, @Nullable Object value, boolean sorted) {
+        ResultWriter writer = new ResultWriter(maxBytes, sorted);
+        writer.bytes().tag(VERSION);
+        writer.value(slot, value);
+        return writer;
+    }
 
-  private static int checksum(ByteBuffer bytes) {
-    CRC32C crc = new CRC32C();
-    crc.update(bytes);
-    return (int) crc.getValue();
-  }
+    private static @Nullable Object read(Slot slot, Input in) {
+        if (in.tag() != VERSION) {
+            throw Input.damaged();
+        }
+        Object value = new ResultReader(in).value(slot);
+        if (!in.exhausted()) {
+            throw Input.damaged();
+        }
+        return value;
+    }
+
+    private Slot root(Type type) {
+        Slot slot = roots.get(type);
+        return slot != null ? slot : roots.computeIfAbsent(type, key -> Slot.of(Declared.of(key, Map.of()), slots));
+    }
+
+    private static int checksum(ByteBuffer bytes) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes);
+        return (int) crc.getValue();
+    }
 }

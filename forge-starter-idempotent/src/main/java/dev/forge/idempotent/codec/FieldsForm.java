@@ -20,151 +20,149 @@ import org.springframework.util.ReflectionUtils;
 /** Stores a record or class by its fields, each under an id of its name. */
 final class FieldsForm implements Form {
 
-  private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
+    private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
 
-  private record Stored(int id, Shape.Member member, Slot slot) {}
+    private record Stored(int id, Shape.Member member, Slot slot) {}
 
-  private final Slot self;
-  private final Stored[] fields;
+    private final Slot self;
+    private final Stored[] fields;
 
-  /** What fields get that were added after a result was stored. */
-  private final @Nullable Object[] defaults;
+    /** What fields get that were added after a result was stored. */
+    private final @Nullable Object[] defaults;
 
-  private final boolean container;
-  private final @Nullable Constructor<?> canonical;
-  private final Supplier<Object> blank;
+    private final boolean container;
+    private final @Nullable Constructor<?> canonical;
+    private final Supplier<Object> blank;
 
-  FieldsForm(Declared type, Slot self) {
-    Class<?> raw = type.raw();
-    Shape shape = Shape.of(raw);
-    this.self = self;
-    this.container = Shape.isContainer(raw);
-    if (!shape.detachable() || raw == Object.class || (container && Shape.isStock(raw))) {
-      throw new Refusal(raw.getName() + " cannot be rebuilt from its fields");
-    }
-    List<Shape.Member> members = new ArrayList<>(shape.members());
-    if (raw.isRecord()) {
-      RecordComponent[] components = raw.getRecordComponents();
-      List<String> order = Arrays.stream(components).map(RecordComponent::getName).toList();
-      members.sort(Comparator.comparing(member -> order.indexOf(member.name())));
-      this.canonical =
-          constructor(
-              raw, Arrays.stream(components).map(RecordComponent::getType).toArray(Class[]::new));
-    } else {
-      this.canonical = null;
-    }
-    Map<Type, Declared> variables = type.variables();
-    this.fields = new Stored[members.size()];
-    this.defaults = new Object[fields.length];
-    for (int i = 0; i < fields.length; i++) {
-      Shape.Member member = members.get(i);
-      Slot slot = self.sibling(Declared.of(member.field().getGenericType(), variables));
-      fields[i] = new Stored(Slot.id(member.name()), member, slot);
-      defaults[i] = Array.get(Array.newInstance(member.field().getType(), 1), 0);
-    }
-    if (Arrays.stream(fields).mapToInt(Stored::id).distinct().count() < fields.length) {
-      throw new Refusal(raw.getName() + " has two fields whose names give the same id");
-    }
-    this.blank = blank(raw, members.isEmpty());
-  }
-
-  private static Supplier<Object> blank(Class<?> type, boolean stateless) {
-    if (Shape.isContainer(type) && !type.isRecord()) {
-      // The JDK's part of a collection works only after its constructor has run.
-      Constructor<?> constructor = constructor(type);
-      return () -> construct(constructor);
-    }
-    // A Kotlin object, or a singleton in its style, is equal only to itself.
-    Field instance = stateless ? ReflectionUtils.findField(type, "INSTANCE", type) : null;
-    if (instance != null
-        && Modifier.isStatic(instance.getModifiers())
-        && instance.trySetAccessible()) {
-      return () -> Objects.requireNonNull(ReflectionUtils.getField(instance, null));
-    }
-    return () -> OBJENESIS.newInstance(type);
-  }
-
-  static Constructor<?> constructor(Class<?> type, Class<?>... parameters) {
-    try {
-      return ReflectionUtils.accessibleConstructor(type, parameters);
-    } catch (NoSuchMethodException e) {
-      throw new Refusal(type.getName() + " needs a constructor without parameters", e);
-    }
-  }
-
-  static Object construct(Constructor<?> constructor, @Nullable Object... arguments) {
-    try {
-      return constructor.newInstance(arguments);
-    } catch (ReflectiveOperationException e) {
-      throw Refusal.of(constructor.getDeclaringClass(), e);
-    }
-  }
-
-  @Override
-  public void write(ResultWriter out, Object value) {
-    if (canonical != null || container) {
-      out.needsTrial();
-    }
-    out.bytes().unsigned(fields.length);
-    for (Stored field : fields) {
-      out.bytes().fixed(field.id, 4);
-      try {
-        out.value(field.slot, field.member.get(value));
-      } catch (Refusal refusal) {
-        throw refusal.under("." + field.member.name());
-      }
-    }
-    if (container && canonical == null) {
-      out.bytes().tag(Container.order(value));
-      out.elements(self, value);
-    }
-  }
-
-  @Override
-  public Object read(ResultReader in) {
-    @Nullable Object[] values = readFields(in);
-    if (canonical != null) {
-      return construct(canonical, values);
-    }
-    Object instance = blank.get();
-    if (container) {
-      if (in.bytes().tag() != Container.order(instance)) {
-        throw self.changed();
-      }
-      in.fill(self, instance);
-    }
-    for (int i = 0; i < fields.length; i++) {
-      ReflectionUtils.setField(fields[i].member.field(), instance, values[i]);
-    }
-    return instance;
-  }
-
-  private @Nullable Object[] readFields(ResultReader in) {
-    @Nullable Object[] values = defaults.clone();
-    long count = in.bytes().unsigned();
-    for (int position = 0; position < count; position++) {
-      int index = indexOf((int) in.bytes().fixed(4), position);
-      if (index >= 0) {
-        try {
-          values[index] = in.value(fields[index].slot);
-        } catch (Refusal refusal) {
-          throw refusal.under("." + fields[index].member.name());
+    FieldsForm(Declared type, Slot self) {
+        Class<?> raw = type.raw();
+        Shape shape = Shape.of(raw);
+        this.self = self;
+        this.container = Shape.isContainer(raw);
+        if (!shape.detachable() || raw == Object.class || (container && Shape.isStock(raw))) {
+            throw new Refusal(raw.getName() + " cannot be rebuilt from its fields");
         }
-      } else if (!in.bytes().skip(Slot.NULL)) {
-        // Dropping it would turn a renamed field's value into a null.
-        throw new Refusal("a stored field is not in " + self.raw().getName());
-      }
+        List<Shape.Member> members = new ArrayList<>(shape.members());
+        if (raw.isRecord()) {
+            RecordComponent[] components = raw.getRecordComponents();
+            List<String> order =
+                    Arrays.stream(components).map(RecordComponent::getName).toList();
+            members.sort(Comparator.comparing(member -> order.indexOf(member.name())));
+            this.canonical = constructor(
+                    raw, Arrays.stream(components).map(RecordComponent::getType).toArray(Class[]::new));
+        } else {
+            this.canonical = null;
+        }
+        Map<Type, Declared> variables = type.variables();
+        this.fields = new Stored[members.size()];
+        this.defaults = new Object[fields.length];
+        for (int i = 0; i < fields.length; i++) {
+            Shape.Member member = members.get(i);
+            Slot slot = self.sibling(Declared.of(member.field().getGenericType(), variables));
+            fields[i] = new Stored(Slot.id(member.name()), member, slot);
+            defaults[i] = Array.get(Array.newInstance(member.field().getType(), 1), 0);
+        }
+        if (Arrays.stream(fields).mapToInt(Stored::id).distinct().count() < fields.length) {
+            throw new Refusal(raw.getName() + " has two fields whose names give the same id");
+        }
+        this.blank = blank(raw, members.isEmpty());
     }
-    return values;
-  }
 
-  private int indexOf(int id, int likely) {
-    for (int i = 0; i < fields.length; i++) {
-      int index = (likely + i) % fields.length;
-      if (fields[index].id == id) {
-        return index;
-      }
+    private static Supplier<Object> blank(Class<?> type, boolean stateless) {
+        if (Shape.isContainer(type) && !type.isRecord()) {
+            // The JDK's part of a collection works only after its constructor has run.
+            Constructor<?> constructor = constructor(type);
+            return () -> construct(constructor);
+        }
+        // A Kotlin object, or a singleton in its style, is equal only to itself.
+        Field instance = stateless ? ReflectionUtils.findField(type, "INSTANCE", type) : null;
+        if (instance != null && Modifier.isStatic(instance.getModifiers()) && instance.trySetAccessible()) {
+            return () -> Objects.requireNonNull(ReflectionUtils.getField(instance, null));
+        }
+        return () -> OBJENESIS.newInstance(type);
     }
-    return -1;
-  }
+
+    static Constructor<?> constructor(Class<?> type, Class<?>... parameters) {
+        try {
+            return ReflectionUtils.accessibleConstructor(type, parameters);
+        } catch (NoSuchMethodException e) {
+            throw new Refusal(type.getName() + " needs a constructor without parameters", e);
+        }
+    }
+
+    static Object construct(Constructor<?> constructor, @Nullable Object... arguments) {
+        try {
+            return constructor.newInstance(arguments);
+        } catch (ReflectiveOperationException e) {
+            throw Refusal.of(constructor.getDeclaringClass(), e);
+        }
+    }
+
+    @Override
+    public void write(ResultWriter out, Object value) {
+        if (canonical != null || container) {
+            out.needsTrial();
+        }
+        out.bytes().unsigned(fields.length);
+        for (Stored field : fields) {
+            out.bytes().fixed(field.id, 4);
+            try {
+                out.value(field.slot, field.member.get(value));
+            } catch (Refusal refusal) {
+                throw refusal.under("." + field.member.name());
+            }
+        }
+        if (container && canonical == null) {
+            out.bytes().tag(Container.order(value));
+            out.elements(self, value);
+        }
+    }
+
+    @Override
+    public Object read(ResultReader in) {
+        @Nullable Object[] values = readFields(in);
+        if (canonical != null) {
+            return construct(canonical, values);
+        }
+        Object instance = blank.get();
+        if (container) {
+            if (in.bytes().tag() != Container.order(instance)) {
+                throw self.changed();
+            }
+            in.fill(self, instance);
+        }
+        for (int i = 0; i < fields.length; i++) {
+            ReflectionUtils.setField(fields[i].member.field(), instance, values[i]);
+        }
+        return instance;
+    }
+
+    private @Nullable Object[] readFields(ResultReader in) {
+        @Nullable Object[] values = defaults.clone();
+        long count = in.bytes().unsigned();
+        for (int position = 0; position < count; position++) {
+            int index = indexOf((int) in.bytes().fixed(4), position);
+            if (index >= 0) {
+                try {
+                    values[index] = in.value(fields[index].slot);
+                } catch (Refusal refusal) {
+                    throw refusal.under("." + fields[index].member.name());
+                }
+            } else if (!in.bytes().skip(Slot.NULL)) {
+                // Dropping it would turn a renamed field's value into a null.
+                throw new Refusal("a stored field is not in " + self.raw().getName());
+            }
+        }
+        return values;
+    }
+
+    private int indexOf(int id, int likely) {
+        for (int i = 0; i < fields.length; i++) {
+            int index = (likely + i) % fields.length;
+            if (fields[index].id == id) {
+                return index;
+            }
+        }
+        return -1;
+    }
 }

@@ -9,52 +9,53 @@ import org.springframework.util.ReflectionUtils;
 /** A supertype from an optional library, found by name so that the library is never loaded. */
 record Foreign(Class<?> type) {
 
-  /** A public method, looked up once. */
-  record Call(Method method) {
+    /** A public method, looked up once. */
+    record Call(Method method) {
 
-    Object on(@Nullable Object target, @Nullable Object... arguments) {
-      return Objects.requireNonNull(nullableOn(target, arguments));
+        Object on(@Nullable Object target, @Nullable Object... arguments) {
+            return Objects.requireNonNull(nullableOn(target, arguments));
+        }
+
+        @Nullable
+        Object nullableOn(@Nullable Object target, @Nullable Object... arguments) {
+            return ReflectionUtils.invokeMethod(method, target, arguments);
+        }
     }
 
-    @Nullable Object nullableOn(@Nullable Object target, @Nullable Object... arguments) {
-      return ReflectionUtils.invokeMethod(method, target, arguments);
+    static boolean is(Class<?> type, String name) {
+        return find(type, name) != null;
     }
-  }
 
-  static boolean is(Class<?> type, String name) {
-    return find(type, name) != null;
-  }
+    static @Nullable Foreign find(@Nullable Class<?> type, String... names) {
+        if (type == null) {
+            return null;
+        }
+        if (Arrays.asList(names).contains(type.getName())) {
+            return new Foreign(type);
+        }
+        for (Class<?> implemented : type.getInterfaces()) {
+            Foreign found = find(implemented, names);
+            if (found != null) {
+                return found;
+            }
+        }
+        return find(type.getSuperclass(), names);
+    }
 
-  static @Nullable Foreign find(@Nullable Class<?> type, String... names) {
-    if (type == null) {
-      return null;
+    /** Another class of the same library. */
+    Foreign sibling(String name) {
+        try {
+            return new Foreign(Class.forName(name, false, type.getClassLoader()));
+        } catch (ClassNotFoundException e) {
+            throw Refusal.of(type, e);
+        }
     }
-    if (Arrays.asList(names).contains(type.getName())) {
-      return new Foreign(type);
-    }
-    for (Class<?> implemented : type.getInterfaces()) {
-      Foreign found = find(implemented, names);
-      if (found != null) {
-        return found;
-      }
-    }
-    return find(type.getSuperclass(), names);
-  }
 
-  /** Another class of the same library. */
-  Foreign sibling(String name) {
-    try {
-      return new Foreign(Class.forName(name, false, type.getClassLoader()));
-    } catch (ClassNotFoundException e) {
-      throw Refusal.of(type, e);
+    Call call(String name, Class<?>... parameters) {
+        try {
+            return new Call(type.getMethod(name, parameters));
+        } catch (NoSuchMethodException e) {
+            throw Refusal.of(type, e);
+        }
     }
-  }
-
-  Call call(String name, Class<?>... parameters) {
-    try {
-      return new Call(type.getMethod(name, parameters));
-    } catch (NoSuchMethodException e) {
-      throw Refusal.of(type, e);
-    }
-  }
 }

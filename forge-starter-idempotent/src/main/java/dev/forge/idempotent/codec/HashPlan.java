@@ -14,79 +14,73 @@ import org.jspecify.annotations.Nullable;
  *
  * @param flat whether they hold no other values, and so cannot be part of a cycle
  */
-record HashPlan(
-    @Nullable Function<Object, @Nullable Object> view,
-    boolean flat,
-    BiConsumer<HashWalk, Object> body) {
+record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat, BiConsumer<HashWalk, Object> body) {
 
-  /** A field that counts, with its name already encoded. */
-  @SuppressWarnings("ArrayRecordComponent")
-  record Counted(byte[] label, Shape.Member member) {}
+    /** A field that counts, with its name already encoded. */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Counted(byte[] label, Shape.Member member) {}
 
-  static HashPlan of(Class<?> type, @Nullable Function<Object, @Nullable Object> view) {
-    if (type == BigDecimal.class) {
-      return new HashPlan(view, true, (walk, value) -> walk.decimal((BigDecimal) value));
+    static HashPlan of(Class<?> type, @Nullable Function<Object, @Nullable Object> view) {
+        if (type == BigDecimal.class) {
+            return new HashPlan(view, true, (walk, value) -> walk.decimal((BigDecimal) value));
+        }
+        Leaf<?> leaf = Leaf.of(type);
+        if (leaf != null) {
+            return new HashPlan(view, true, (walk, value) -> walk.leaf(leaf, value));
+        }
+        if (Enum.class.isAssignableFrom(type)) {
+            // A constant with a body has an anonymous class, numbered by its position.
+            long id = Shape.id((type.isEnum() ? type : type.getSuperclass()).getName());
+            return new HashPlan(view, true, (walk, value) -> walk.constant(id, (Enum<?>) value));
+        }
+        try {
+            return new HashPlan(view, false, composite(type));
+        } catch (Refusal refusal) {
+            // Not thrown yet, because the view may stand in for every value.
+            String reason = String.valueOf(refusal.getMessage());
+            return new HashPlan(view, true, (walk, value) -> {
+                throw new Refusal(reason);
+            });
+        }
     }
-    Leaf<?> leaf = Leaf.of(type);
-    if (leaf != null) {
-      return new HashPlan(view, true, (walk, value) -> walk.leaf(leaf, value));
-    }
-    if (Enum.class.isAssignableFrom(type)) {
-      // A constant with a body has an anonymous class, numbered by its position.
-      long id = Shape.id((type.isEnum() ? type : type.getSuperclass()).getName());
-      return new HashPlan(view, true, (walk, value) -> walk.constant(id, (Enum<?>) value));
-    }
-    try {
-      return new HashPlan(view, false, composite(type));
-    } catch (Refusal refusal) {
-      // Not thrown yet, because the view may stand in for every value.
-      String reason = String.valueOf(refusal.getMessage());
-      return new HashPlan(
-          view,
-          true,
-          (walk, value) -> {
-            throw new Refusal(reason);
-          });
-    }
-  }
 
-  private static BiConsumer<HashWalk, Object> composite(Class<?> type) {
-    if (type == StandIn.class) {
-      return (walk, value) -> walk.standIn((StandIn) value);
+    private static BiConsumer<HashWalk, Object> composite(Class<?> type) {
+        if (type == StandIn.class) {
+            return (walk, value) -> walk.standIn((StandIn) value);
+        }
+        if (type == Content.class) {
+            return (walk, value) -> walk.content((Content) value);
+        }
+        long id = Shape.id(type.getName());
+        if (type.isArray()) {
+            return (walk, value) -> walk.array(id, value);
+        }
+        List<Counted> fields = Shape.of(type).members().stream()
+                .filter(member -> !member.ignored())
+                .map(m ->
+                        new Counted(new Output(Integer.MAX_VALUE).text(m.name()).toArray(), m))
+                .toList();
+        Counted[] counted = fields.toArray(Counted[]::new);
+        BiConsumer<HashWalk, Object> object = (walk, value) -> walk.object(id, counted, value);
+        if (!Shape.isContainer(type)) {
+            return object;
+        }
+        BiConsumer<HashWalk, Object> elements = elements(type);
+        return Shape.isStock(type)
+                ? elements
+                : (walk, value) -> {
+                    walk.extended();
+                    object.accept(walk, value);
+                    elements.accept(walk, value);
+                };
     }
-    if (type == Content.class) {
-      return (walk, value) -> walk.content((Content) value);
-    }
-    long id = Shape.id(type.getName());
-    if (type.isArray()) {
-      return (walk, value) -> walk.array(id, value);
-    }
-    List<Counted> fields =
-        Shape.of(type).members().stream()
-            .filter(member -> !member.ignored())
-            .map(m -> new Counted(new Output(Integer.MAX_VALUE).text(m.name()).toArray(), m))
-            .toList();
-    Counted[] counted = fields.toArray(Counted[]::new);
-    BiConsumer<HashWalk, Object> object = (walk, value) -> walk.object(id, counted, value);
-    if (!Shape.isContainer(type)) {
-      return object;
-    }
-    BiConsumer<HashWalk, Object> elements = elements(type);
-    return Shape.isStock(type)
-        ? elements
-        : (walk, value) -> {
-          walk.extended();
-          object.accept(walk, value);
-          elements.accept(walk, value);
-        };
-  }
 
-  private static BiConsumer<HashWalk, Object> elements(Class<?> type) {
-    if (Map.class.isAssignableFrom(type)) {
-      return (walk, value) -> walk.map((Map<?, ?>) value);
+    private static BiConsumer<HashWalk, Object> elements(Class<?> type) {
+        if (Map.class.isAssignableFrom(type)) {
+            return (walk, value) -> walk.map((Map<?, ?>) value);
+        }
+        return Set.class.isAssignableFrom(type)
+                ? (walk, value) -> walk.set((Set<?>) value)
+                : (walk, value) -> walk.list((Collection<?>) value);
     }
-    return Set.class.isAssignableFrom(type)
-        ? (walk, value) -> walk.set((Set<?>) value)
-        : (walk, value) -> walk.list((Collection<?>) value);
-  }
 }

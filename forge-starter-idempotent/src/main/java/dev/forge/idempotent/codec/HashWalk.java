@@ -26,267 +26,262 @@ import org.jspecify.annotations.Nullable;
  */
 final class HashWalk {
 
-  private static final int NULL = 0;
-  private static final int END = 1;
-  private static final int OBJECT = 2;
-  private static final int LIST = 3;
-  private static final int SET = 4;
-  private static final int MAP = 5;
-  private static final int ARRAY = 6;
-  private static final int CONSTANT = 7;
-  private static final int DECIMAL = 8;
-  private static final int EXTENDED = 9;
-  private static final int STAND_IN = 10;
-  private static final int CONTENT = 11;
-  private static final int ENCLOSING = 12;
-  private static final int FOLDED = 13;
+    private static final int NULL = 0;
+    private static final int END = 1;
+    private static final int OBJECT = 2;
+    private static final int LIST = 3;
+    private static final int SET = 4;
+    private static final int MAP = 5;
+    private static final int ARRAY = 6;
+    private static final int CONSTANT = 7;
+    private static final int DECIMAL = 8;
+    private static final int EXTENDED = 9;
+    private static final int STAND_IN = 10;
+    private static final int CONTENT = 11;
+    private static final int ENCLOSING = 12;
+    private static final int FOLDED = 13;
 
-  private static final int FOLD_ABOVE = 512;
-  private static final int MAX_REWRITTEN = 16 << 20;
-  private static final int NO_CYCLE = Integer.MAX_VALUE;
+    private static final int FOLD_ABOVE = 512;
+    private static final int MAX_REWRITTEN = 16 << 20;
+    private static final int NO_CYCLE = Integer.MAX_VALUE;
 
-  private final ClassValue<HashPlan> plans;
-  private final Output out = new Output(Integer.MAX_VALUE - 8);
-  private final MessageDigest sha256 = Digest.sha256();
+    private final ClassValue<HashPlan> plans;
+    private final Output out = new Output(Integer.MAX_VALUE - 8);
+    private final MessageDigest sha256 = Digest.sha256();
 
-  /** Two entries a level: the enclosing object, and what stands for it. */
-  private @Nullable Object[] enclosing = new Object[16];
+    /** Two entries a level: the enclosing object, and what stands for it. */
+    private @Nullable Object[] enclosing = new Object[16];
 
-  private int depth;
+    private int depth;
 
-  /** The outermost level that the value being written refers back to. */
-  private int cycleLevel = NO_CYCLE;
+    /** The outermost level that the value being written refers back to. */
+    private int cycleLevel = NO_CYCLE;
 
-  private @Nullable IdentityHashMap<Object, Digest> folded;
-  private @Nullable IdentityHashMap<Object, Object> onCycles;
-  private long rewritten;
+    private @Nullable IdentityHashMap<Object, Digest> folded;
+    private @Nullable IdentityHashMap<Object, Object> onCycles;
+    private long rewritten;
 
-  HashWalk(ClassValue<HashPlan> plans) {
-    this.plans = plans;
-  }
-
-  Digest digest(@Nullable Object[] parts) {
-    for (Object part : parts) {
-      try {
-        value(part);
-      } catch (Refusal refusal) {
-        boolean named = part != null && !part.getClass().isArray() && !(part instanceof Collection);
-        throw refusal.under(part != null && named ? part.getClass().getSimpleName() : "arguments");
-      }
+    HashWalk(ClassValue<HashPlan> plans) {
+        this.plans = plans;
     }
-    return digestFrom(0);
-  }
 
-  /** Writes a value, and returns whether it counts. */
-  private boolean value(@Nullable Object value) {
-    if (value == null) {
-      out.tag(NULL);
-      return false;
-    }
-    Digest known = folded == null ? null : folded.get(value);
-    if (known != null) {
-      write(FOLDED, known);
-      return true;
-    }
-    try {
-      return viewed(value);
-    } catch (RuntimeException e) {
-      throw Refusal.of(value.getClass(), e);
-    }
-  }
-
-  private boolean viewed(Object original) {
-    Object value = original;
-    HashPlan plan = plans.get(value.getClass());
-    for (int views = 0; ; views++) {
-      Function<Object, @Nullable Object> view = plan.view();
-      Object standIn = view == null ? value : view.apply(value);
-      if (standIn == null) {
-        return value(null);
-      }
-      if (standIn == value) {
-        break;
-      }
-      checkDepth(views, original);
-      value = standIn;
-      plan = plans.get(value.getClass());
-    }
-    int start = out.size();
-    boolean onCycle = false;
-    if (plan.flat()) {
-      plan.body().accept(this, value);
-    } else {
-      onCycle = nested(original, value, plan);
-    }
-    if (out.size() - start > FOLD_ABOVE) {
-      fold(start, onCycle ? null : original);
-    }
-    return true;
-  }
-
-  /** Writes a value that holds others, and returns whether it is on a cycle. */
-  private boolean nested(Object original, Object value, HashPlan plan) {
-    for (int i = 2 * depth - 1; i >= 0; i--) {
-      if (enclosing[i] == original || enclosing[i] == value) {
-        out.tag(ENCLOSING).unsigned(depth - i / 2);
-        cycleLevel = Math.min(cycleLevel, i / 2);
-        return true;
-      }
-    }
-    checkDepth(depth, original);
-    if (2 * depth == enclosing.length) {
-      enclosing = Arrays.copyOf(enclosing, 4 * depth);
-    }
-    enclosing[2 * depth] = original;
-    enclosing[2 * depth + 1] = value;
-    int start = out.size();
-    int outerCycleLevel = cycleLevel;
-    cycleLevel = NO_CYCLE;
-    depth++;
-    plan.body().accept(this, value);
-    depth--;
-    boolean onCycle = cycleLevel <= depth;
-    cycleLevel = Math.min(cycleLevel, outerCycleLevel);
-    if (onCycle) {
-      limitRewriting(original, out.size() - start);
-    }
-    return onCycle;
-  }
-
-  private static void checkDepth(int levels, Object value) {
-    if (levels == Shape.MAX_DEPTH) {
-      throw new Refusal(
-          value.getClass().getTypeName() + " is nested more than " + levels + " levels deep");
-    }
-  }
-
-  /** Objects that all refer to each other have exponentially many paths between them. */
-  private void limitRewriting(Object value, int length) {
-    if (onCycles == null) {
-      onCycles = new IdentityHashMap<>();
-    }
-    rewritten += onCycles.put(value, value) == null ? 0 : length;
-    if (rewritten > MAX_REWRITTEN) {
-      throw new Refusal(value.getClass().getTypeName() + " is part of too many cycles");
-    }
-  }
-
-  private void fold(int start, @Nullable Object rememberFor) {
-    Digest digest = digestFrom(start);
-    out.truncate(start);
-    write(FOLDED, digest);
-    if (rememberFor != null) {
-      if (folded == null) {
-        folded = new IdentityHashMap<>();
-      }
-      folded.put(rememberFor, digest);
-    }
-  }
-
-  private Digest digestFrom(int start) {
-    sha256.update(out.from(start));
-    return Digest.finish(sha256);
-  }
-
-  private void write(int tag, Digest digest) {
-    out.tag(tag).fixed(digest.high(), 8).fixed(digest.low(), 8);
-  }
-
-  void leaf(Leaf<?> leaf, Object value) {
-    leaf.write(out, value);
-  }
-
-  void constant(long type, Enum<?> constant) {
-    out.tag(CONSTANT).fixed(type, 8).text(constant.name());
-  }
-
-  /** Drops the zeros from the text, because {@code stripTrailingZeros} takes quadratic time. */
-  void decimal(BigDecimal value) {
-    String digits =
-        value.precision() <= 18
-            ? Long.toString(value.unscaledValue().longValue())
-            : value.unscaledValue().toString();
-    int end = digits.length();
-    while (end > 0 && digits.charAt(end - 1) == '0') {
-      end--;
-    }
-    long exponent = end == 0 ? 0 : (long) digits.length() - end - value.scale();
-    out.tag(DECIMAL).text(digits.substring(0, end)).signed(exponent);
-  }
-
-  void standIn(StandIn standIn) {
-    out.tag(STAND_IN).text(standIn.label());
-    value(standIn.value());
-  }
-
-  void content(Content content) {
-    try (InputStream in = content.source().getInputStream()) {
-      in.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), sha256));
-    } catch (IOException e) {
-      throw Refusal.of(content.source().getClass(), e);
-    }
-    write(CONTENT, Digest.finish(sha256));
-  }
-
-  /** Announces an application's collection class: an object, and then its elements. */
-  void extended() {
-    out.tag(EXTENDED);
-  }
-
-  void object(long type, HashPlan.Counted[] fields, Object owner) {
-    out.tag(OBJECT).fixed(type, 8);
-    for (HashPlan.Counted field : fields) {
-      int start = out.size();
-      out.raw(field.label());
-      try {
-        if (!value(field.member().get(owner))) {
-          out.truncate(start);
+    Digest digest(@Nullable Object[] parts) {
+        for (Object part : parts) {
+            try {
+                value(part);
+            } catch (Refusal refusal) {
+                boolean named = part != null && !part.getClass().isArray() && !(part instanceof Collection);
+                throw refusal.under(part != null && named ? part.getClass().getSimpleName() : "arguments");
+            }
         }
-      } catch (Refusal refusal) {
-        throw refusal.under("." + field.member().name());
-      }
+        return digestFrom(0);
     }
-    out.text("");
-  }
 
-  void array(long type, Object array) {
-    out.tag(ARRAY).fixed(type, 8);
-    for (int i = 0, length = Array.getLength(array); i < length; i++) {
-      element(i, array instanceof Object[] objects ? objects[i] : Array.get(array, i));
+    /** Writes a value, and returns whether it counts. */
+    private boolean value(@Nullable Object value) {
+        if (value == null) {
+            out.tag(NULL);
+            return false;
+        }
+        Digest known = folded == null ? null : folded.get(value);
+        if (known != null) {
+            write(FOLDED, known);
+            return true;
+        }
+        try {
+            return viewed(value);
+        } catch (RuntimeException e) {
+            throw Refusal.of(value.getClass(), e);
+        }
     }
-    out.tag(END);
-  }
 
-  void list(Collection<?> items) {
-    out.tag(LIST);
-    int index = 0;
-    for (Object item : items) {
-      element(index++, item);
+    private boolean viewed(Object original) {
+        Object value = original;
+        HashPlan plan = plans.get(value.getClass());
+        for (int views = 0; ; views++) {
+            Function<Object, @Nullable Object> view = plan.view();
+            Object standIn = view == null ? value : view.apply(value);
+            if (standIn == null) {
+                return value(null);
+            }
+            if (standIn == value) {
+                break;
+            }
+            checkDepth(views, original);
+            value = standIn;
+            plan = plans.get(value.getClass());
+        }
+        int start = out.size();
+        boolean onCycle = false;
+        if (plan.flat()) {
+            plan.body().accept(this, value);
+        } else {
+            onCycle = nested(original, value, plan);
+        }
+        if (out.size() - start > FOLD_ABOVE) {
+            fold(start, onCycle ? null : original);
+        }
+        return true;
     }
-    out.tag(END);
-  }
 
-  void set(Set<?> items) {
-    out.tag(SET).unordered(items, item -> element(-1, item));
-    out.tag(END);
-  }
-
-  void map(Map<?, ?> map) {
-    out.tag(MAP)
-        .unordered(
-            map.entrySet(),
-            entry -> {
-              element(-1, entry.getKey());
-              element(-1, entry.getValue());
-            });
-    out.tag(END);
-  }
-
-  private void element(int index, @Nullable Object item) {
-    try {
-      value(item);
-    } catch (Refusal refusal) {
-      throw refusal.under(index < 0 ? "[*]" : "[" + index + "]");
+    /** Writes a value that holds others, and returns whether it is on a cycle. */
+    private boolean nested(Object original, Object value, HashPlan plan) {
+        for (int i = 2 * depth - 1; i >= 0; i--) {
+            if (enclosing[i] == original || enclosing[i] == value) {
+                out.tag(ENCLOSING).unsigned(depth - i / 2);
+                cycleLevel = Math.min(cycleLevel, i / 2);
+                return true;
+            }
+        }
+        checkDepth(depth, original);
+        if (2 * depth == enclosing.length) {
+            enclosing = Arrays.copyOf(enclosing, 4 * depth);
+        }
+        enclosing[2 * depth] = original;
+        enclosing[2 * depth + 1] = value;
+        int start = out.size();
+        int outerCycleLevel = cycleLevel;
+        cycleLevel = NO_CYCLE;
+        depth++;
+        plan.body().accept(this, value);
+        depth--;
+        boolean onCycle = cycleLevel <= depth;
+        cycleLevel = Math.min(cycleLevel, outerCycleLevel);
+        if (onCycle) {
+            limitRewriting(original, out.size() - start);
+        }
+        return onCycle;
     }
-  }
+
+    private static void checkDepth(int levels, Object value) {
+        if (levels == Shape.MAX_DEPTH) {
+            throw new Refusal(value.getClass().getTypeName() + " is nested more than " + levels + " levels deep");
+        }
+    }
+
+    /** Objects that all refer to each other have exponentially many paths between them. */
+    private void limitRewriting(Object value, int length) {
+        if (onCycles == null) {
+            onCycles = new IdentityHashMap<>();
+        }
+        rewritten += onCycles.put(value, value) == null ? 0 : length;
+        if (rewritten > MAX_REWRITTEN) {
+            throw new Refusal(value.getClass().getTypeName() + " is part of too many cycles");
+        }
+    }
+
+    private void fold(int start, @Nullable Object rememberFor) {
+        Digest digest = digestFrom(start);
+        out.truncate(start);
+        write(FOLDED, digest);
+        if (rememberFor != null) {
+            if (folded == null) {
+                folded = new IdentityHashMap<>();
+            }
+            folded.put(rememberFor, digest);
+        }
+    }
+
+    private Digest digestFrom(int start) {
+        sha256.update(out.from(start));
+        return Digest.finish(sha256);
+    }
+
+    private void write(int tag, Digest digest) {
+        out.tag(tag).fixed(digest.high(), 8).fixed(digest.low(), 8);
+    }
+
+    void leaf(Leaf<?> leaf, Object value) {
+        leaf.write(out, value);
+    }
+
+    void constant(long type, Enum<?> constant) {
+        out.tag(CONSTANT).fixed(type, 8).text(constant.name());
+    }
+
+    /** Drops the zeros from the text, because {@code stripTrailingZeros} takes quadratic time. */
+    void decimal(BigDecimal value) {
+        String digits = value.precision() <= 18
+                ? Long.toString(value.unscaledValue().longValue())
+                : value.unscaledValue().toString();
+        int end = digits.length();
+        while (end > 0 && digits.charAt(end - 1) == '0') {
+            end--;
+        }
+        long exponent = end == 0 ? 0 : (long) digits.length() - end - value.scale();
+        out.tag(DECIMAL).text(digits.substring(0, end)).signed(exponent);
+    }
+
+    void standIn(StandIn standIn) {
+        out.tag(STAND_IN).text(standIn.label());
+        value(standIn.value());
+    }
+
+    void content(Content content) {
+        try (InputStream in = content.source().getInputStream()) {
+            in.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), sha256));
+        } catch (IOException e) {
+            throw Refusal.of(content.source().getClass(), e);
+        }
+        write(CONTENT, Digest.finish(sha256));
+    }
+
+    /** Announces an application's collection class: an object, and then its elements. */
+    void extended() {
+        out.tag(EXTENDED);
+    }
+
+    void object(long type, HashPlan.Counted[] fields, Object owner) {
+        out.tag(OBJECT).fixed(type, 8);
+        for (HashPlan.Counted field : fields) {
+            int start = out.size();
+            out.raw(field.label());
+            try {
+                if (!value(field.member().get(owner))) {
+                    out.truncate(start);
+                }
+            } catch (Refusal refusal) {
+                throw refusal.under("." + field.member().name());
+            }
+        }
+        out.text("");
+    }
+
+    void array(long type, Object array) {
+        out.tag(ARRAY).fixed(type, 8);
+        for (int i = 0, length = Array.getLength(array); i < length; i++) {
+            element(i, array instanceof Object[] objects ? objects[i] : Array.get(array, i));
+        }
+        out.tag(END);
+    }
+
+    void list(Collection<?> items) {
+        out.tag(LIST);
+        int index = 0;
+        for (Object item : items) {
+            element(index++, item);
+        }
+        out.tag(END);
+    }
+
+    void set(Set<?> items) {
+        out.tag(SET).unordered(items, item -> element(-1, item));
+        out.tag(END);
+    }
+
+    void map(Map<?, ?> map) {
+        out.tag(MAP).unordered(map.entrySet(), entry -> {
+            element(-1, entry.getKey());
+            element(-1, entry.getValue());
+        });
+        out.tag(END);
+    }
+
+    private void element(int index, @Nullable Object item) {
+        try {
+            value(item);
+        } catch (Refusal refusal) {
+            throw refusal.under(index < 0 ? "[*]" : "[" + index + "]");
+        }
+    }
 }

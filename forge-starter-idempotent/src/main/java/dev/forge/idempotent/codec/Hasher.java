@@ -10,51 +10,50 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Hasher {
 
-  private final ClassValue<HashPlan> plans;
+    private final ClassValue<HashPlan> plans;
 
-  /** Creates a hasher that asks these views, in order, before it uses its own rules. */
-  public Hasher(List<ValueView> views) {
-    List<ValueView> all = new ArrayList<>(views);
-    all.add(new JdkViews());
-    all.addAll(LibraryViews.ALL);
-    this.plans = plans(all);
-  }
-
-  /**
-   * Hashes a sequence of parts, in which a null keeps its place.
-   *
-   * @throws UnhashableException if a part holds something that is not data, or is nested too deeply
-   */
-  public Digest digest(@Nullable Object... parts) {
-    try {
-      return new HashWalk(plans).digest(parts);
-    } catch (Refusal refusal) {
-      throw new UnhashableException(
-          "Cannot hash "
-              + refusal.describe()
-              + ". Leave it out with @IdempotentIgnore, or name what identifies the call with"
-              + " the key and fingerprint attributes",
-          refusal.getCause());
+    /** Creates a hasher that asks these views, in order, before it uses its own rules. */
+    public Hasher(List<ValueView> views) {
+        List<ValueView> all = new ArrayList<>(views);
+        all.add(new JdkViews());
+        all.addAll(LibraryViews.ALL);
+        this.plans = plans(all);
     }
-  }
 
-  static @Nullable Function<Object, @Nullable Object> firstView(
-      List<ValueView> views, Class<?> type) {
-    for (ValueView view : views) {
-      Function<Object, @Nullable Object> function = view.of(type);
-      if (function != null) {
-        return function;
-      }
+    /**
+     * Hashes a sequence of parts, in which a null keeps its place.
+     *
+     * @throws UnhashableException if a part holds something that is not data, or is nested too deeply
+     */
+    public Digest digest(@Nullable Object... parts) {
+        try {
+            return new HashWalk(plans).digest(parts);
+        } catch (Refusal refusal) {
+            throw new UnhashableException(
+                    "Cannot hash "
+                            + refusal.describe()
+                            + ". Leave it out with @IdempotentIgnore, or name what identifies the call with"
+                            + " the key and fingerprint attributes",
+                    refusal.getCause());
+        }
     }
-    return null;
-  }
 
-  private static ClassValue<HashPlan> plans(List<ValueView> views) {
-    return new ClassValue<>() {
-      @Override
-      protected HashPlan computeValue(Class<?> type) {
-        return HashPlan.of(type, firstView(views, type));
-      }
-    };
-  }
+    static @Nullable Function<Object, @Nullable Object> firstView(List<ValueView> views, Class<?> type) {
+        for (ValueView view : views) {
+            Function<Object, @Nullable Object> function = view.of(type);
+            if (function != null) {
+                return function;
+            }
+        }
+        return null;
+    }
+
+    private static ClassValue<HashPlan> plans(List<ValueView> views) {
+        return new ClassValue<>() {
+            @Override
+            protected HashPlan computeValue(Class<?> type) {
+                return HashPlan.of(type, firstView(views, type));
+            }
+        };
+    }
 }

@@ -3,86 +3,86 @@ package dev.forge.idempotent.codec;
 /** Reads what {@link Output} wrote, and allocates no more than the remaining bytes can fill. */
 final class Input {
 
-  private final byte[] bytes;
-  private final int end;
-  private int position;
+    private final byte[] bytes;
+    private final int end;
+    private int position;
 
-  Input(byte[] bytes, int end) {
-    this.bytes = bytes;
-    this.end = end;
-  }
-
-  boolean exhausted() {
-    return position == end;
-  }
-
-  /** Consumes the next byte if it is this tag. */
-  boolean skip(int tag) {
-    boolean found = tag() == tag;
-    position -= found ? 0 : 1;
-    return found;
-  }
-
-  int tag() {
-    if (exhausted()) {
-      throw damaged();
+    Input(byte[] bytes, int end) {
+        this.bytes = bytes;
+        this.end = end;
     }
-    return bytes[position++] & 0xFF;
-  }
 
-  long fixed(int width) {
-    long value = 0;
-    for (int i = 0; i < width; i++) {
-      value = (value << 8) | tag();
+    boolean exhausted() {
+        return position == end;
     }
-    return value;
-  }
 
-  long unsigned() {
-    long value = 0;
-    for (int shift = 0; shift < Long.SIZE; shift += 7) {
-      int next = tag();
-      value |= (next & 0x7FL) << shift;
-      if (next < 0x80) {
+    /** Consumes the next byte if it is this tag. */
+    boolean skip(int tag) {
+        boolean found = tag() == tag;
+        position -= found ? 0 : 1;
+        return found;
+    }
+
+    int tag() {
+        if (exhausted()) {
+            throw damaged();
+        }
+        return bytes[position++] & 0xFF;
+    }
+
+    long fixed(int width) {
+        long value = 0;
+        for (int i = 0; i < width; i++) {
+            value = (value << 8) | tag();
+        }
         return value;
-      }
     }
-    throw damaged();
-  }
 
-  long signed() {
-    long value = unsigned();
-    return (value >>> 1) ^ -(value & 1);
-  }
-
-  int signedInt() {
-    return Math.toIntExact(signed());
-  }
-
-  String text() {
-    char[] text = new char[length()];
-    for (int i = 0; i < text.length; i++) {
-      text[i] = (char) unsigned();
+    long unsigned() {
+        long value = 0;
+        for (int shift = 0; shift < Long.SIZE; shift += 7) {
+            int next = tag();
+            value |= (next & 0x7FL) << shift;
+            if (next < 0x80) {
+                return value;
+            }
+        }
+        throw damaged();
     }
-    return new String(text);
-  }
 
-  byte[] blob() {
-    byte[] blob = new byte[length()];
-    System.arraycopy(bytes, position, blob, 0, blob.length);
-    position += blob.length;
-    return blob;
-  }
-
-  private int length() {
-    long length = unsigned();
-    if (length < 0 || length > end - position) {
-      throw damaged();
+    long signed() {
+        long value = unsigned();
+        return (value >>> 1) ^ -(value & 1);
     }
-    return (int) length;
-  }
 
-  static Refusal damaged() {
-    return new Refusal("the stored bytes are damaged, or in another format");
-  }
+    int signedInt() {
+        return Math.toIntExact(signed());
+    }
+
+    String text() {
+        char[] text = new char[length()];
+        for (int i = 0; i < text.length; i++) {
+            text[i] = (char) unsigned();
+        }
+        return new String(text);
+    }
+
+    byte[] blob() {
+        byte[] blob = new byte[length()];
+        System.arraycopy(bytes, position, blob, 0, blob.length);
+        position += blob.length;
+        return blob;
+    }
+
+    private int length() {
+        long length = unsigned();
+        if (length < 0 || length > end - position) {
+            throw damaged();
+        }
+        return (int) length;
+    }
+
+    static Refusal damaged() {
+        return new Refusal("the stored bytes are damaged, or in another format");
+    }
 }

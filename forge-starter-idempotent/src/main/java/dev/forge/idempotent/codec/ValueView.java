@@ -7,10 +7,11 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface ValueView {
 
-  /**
-   * Returns the function that gives each value's stand-in, or null to leave the type to others.
-   * Asked once per runtime class. A value hashes exactly as its stand-in does: null means that it
-   * does not count, and the value itself means that it is hashed in the ordinary way.
-   */
-  @Nullable Function<Object, @Nullable Object> of(Class<?> type);
+    /**
+     * Returns the function that gives each value's stand-in, or null to leave the type to others.
+     * Asked once per runtime class. A value hashes exactly as its stand-in does: null means that it
+     * does not count, and the value itself means that it is hashed in the ordinary way.
+     */
+    @Nullable
+    Function<Object, @Nullable Object> of(Class<?> type);
 }

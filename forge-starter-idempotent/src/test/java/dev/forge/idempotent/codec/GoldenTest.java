@@ -19,39 +19,38 @@ import org.springframework.http.ResponseEntity;
 /** Pins both formats: if a sample changes, records stored before a deploy stop matching. */
 class GoldenTest {
 
-  private static final ResponseEntity<Samples.R<List<Samples.Order>>> RESPONSE =
-      ResponseEntity.status(201)
-          .header("Location", "/a")
-          .body(new Samples.R<>(200, List.of(Samples.order("a"))));
+    private static final ResponseEntity<Samples.R<List<Samples.Order>>> RESPONSE =
+            ResponseEntity.status(201).header("Location", "/a").body(new Samples.R<>(200, List.of(Samples.order("a"))));
 
-  @Test
-  void digestsAreTheSameInEveryJvm() {
-    Samples.Node cycle = new Samples.Node("x".repeat(600));
-    cycle.links.add(cycle);
-    Object containers =
-        List.of(
-            Map.of("a", Set.of(1, 2), "b", Optional.of(new int[] {1})),
-            Samples.Page.of(1, new Content(new ByteArrayResource(new byte[] {1}))));
-    assertThat(Stream.of(Samples.leaves(), RESPONSE, containers, cycle).map(v -> hash(v) + ""))
-        .containsExactly("gybDDGRHB8E10IUFBW9pNw", "nPpHmR59MI10YPIV_x0yjw", "cMW8sK8iVpYwbvu16TngNA", "ht56hD4KQEt6fI2fDg7kEQ");
-  }
+    @Test
+    void digestsAreTheSameInEveryJvm() {
+        Samples.Node cycle = new Samples.Node("x".repeat(600));
+        cycle.links.add(cycle);
+        Object containers = List.of(
+                Map.of("a", Set.of(1, 2), "b", Optional.of(new int[] {1})),
+                Samples.Page.of(1, new Content(new ByteArrayResource(new byte[] {1}))));
+        assertThat(Stream.of(Samples.leaves(), RESPONSE, containers, cycle).map(v -> hash(v) + ""))
+                .containsExactly(
+                        "gybDDGRHB8E10IUFBW9pNw",
+                        "nPpHmR59MI10YPIV_x0yjw",
+                        "cMW8sK8iVpYwbvu16TngNA",
+                        "ht56hD4KQEt6fI2fDg7kEQ");
+    }
 
-  @Test
-  void storedResponseIsStillWrittenAndRead() {
-    Type type =
-        new ParameterizedTypeReference<
-            ResponseEntity<Samples.R<List<Samples.Order>>>>() {}.getType();
-    assertGolden(RESPONSE, type, """
+    @Test
+    void storedResponseIsStillWrittenAndRead() {
+        Type type = new ParameterizedTypeReference<ResponseEntity<Samples.R<List<Samples.Order>>>>() {}.getType();
+        assertGolden(RESPONSE, type, """
                 0102b79817c403230d83580235052b0c025694d08a1690033a6eb079030000029e28db85059390298f100161cf38d95c
                 1b0207c6044ba6973502bf4be2e7100450414944b1d6b91b3084c7a09a0daab4de75978c2f8903000010046769667410
                 02ebbf0192a0020101378f37b1020a026b2703020010084c6f636174696f6e03000010022f610101073c163402840e5b
                 511007435245415445449d618b59
                 """);
-  }
+    }
 
-  @Test
-  void storedLeavesAreStillWrittenAndRead() {
-    assertGolden(Samples.leaves(), Object.class, """
+    @Test
+    void storedLeavesAreStillWrittenAndRead() {
+        assertGolden(Samples.leaves(), Object.class, """
                 01030000100010013110013f100180b003100181b0031002bdb00380bc031002e9010012021200130214021562160217
                 0217ffffffffffffffffff0118808080f807193ff0000000000000190000000000000000198000000000000000197ff8
                 0000000000001a01011b0101001b010a001b01f6041b0101fda7d6b9071c0000000000000001fffffffffffffffe1d00
@@ -62,11 +61,11 @@ class GoldenTest {
                 072d2d30322d32393b085031592d324d33443c0c4575726f70652f50617269733c015a3d023e023f02400080897a4000
                 82897a5003613a62510345555252055554462d38530b7a682d434e207a685f434e5304756e64200183ffc2c2
                 """);
-  }
+    }
 
-  private static void assertGolden(Object value, Type type, String hex) {
-    byte[] stored = HexFormat.of().parseHex(hex.replace("\n", ""));
-    assertThat(CODEC.encode(value, type)).isEqualTo(stored);
-    assertThat(CODEC.decode(stored, type)).isEqualTo(value);
-  }
+    private static void assertGolden(Object value, Type type, String hex) {
+        byte[] stored = HexFormat.of().parseHex(hex.replace("\n", ""));
+        assertThat(CODEC.encode(value, type)).isEqualTo(stored);
+        assertThat(CODEC.decode(stored, type)).isEqualTo(value);
+    }
 }
