@@ -1,0 +1,73 @@
+package dev.forge.idempotent.it.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.net.http.HttpTimeoutException;
+import java.time.Duration;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.amqp.rabbit.core.RabbitAdmin;
+import org.springframework.amqp.rabbit.core.RabbitTemplate;
+import org.springframework.boot.SpringBootVersion;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+class SupportIT {
+
+    @Test
+    void runsOnTheBootLineOfItsModule() {
+        assertThat(SpringBootVersion.getVersion()).isEqualTo(System.getProperty("expected.boot.version"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MVC, http-nio-127.0.0.1", "WEBFLUX, reactor-http"})
+    void applicationHasItsWebServerAndRedisAndNothingElse(Feature stack, String thread) {
+        try (App app = App.of(ThreadController.class).with(stack).start()) {
+            assertThat(app.http().get("/thread").send().json("$.name"))
+                    .asString()
+                    .startsWith(thread);
+            assertThat(app.bean(StringRedisTemplate.class).opsForValue().increment("support:" + stack))
+                    .isOne();
+            assertThat(app.context().getBeanNamesForType(DataSource.class)).isEmpty();
+        }
+    }
+
+    @Test
+    void childApplicationCanBeFrozenAndStopped() {
+        try (AppProcess app = App.of(ThreadController.class).with(Feature.MVC).spawn()) {
+            app.pause();
+            assertThatThrownBy(app.http().get("/thread").timeout(Duration.ofMillis(200))::send)
+                    .hasCauseInstanceOf(HttpTimeoutException.class);
+            app.resume();
+            assertThat(app.http().get("/thread").send().status()).isEqualTo(200);
+            app.terminate();
+            assertThat(app.awaitExit()).isEqualTo(143);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void applicationWritesToItsDatabase(Database database) {
+        var properties = database.create();
+        Database.jdbc(properties).execute("create table effect (id int primary key)");
+        try (App app = App.of().with(Feature.JDBC).properties(properties).start()) {
+            app.bean(JdbcTemplate.class).update("insert into effect values (7)");
+        }
+        assertThat(Database.jdbc(properties).queryForList("select id from effect", Integer.class))
+                .containsExactly(7);
+    }
+
+    @Test
+    void rabbitDeliversAMessage() {
+        try (App app = App.of().with(Feature.RABBIT).start()) {
+            RabbitTemplate rabbit = app.bean(RabbitTemplate.class);
+            String queue = new RabbitAdmin(rabbit).declareQueue().getName();
+            rabbit.convertAndSend(queue, "paid");
+            assertThat(rabbit.receiveAndConvert(queue, 30_000)).isEqualTo("paid");
+        }
+    }
+}
