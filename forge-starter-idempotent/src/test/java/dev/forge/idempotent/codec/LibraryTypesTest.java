@@ -110,7 +110,7 @@ class LibraryTypesTest {
             var response = ResponseEntity.status(status).header("X-A", "1", "2").body(Samples.order("a"));
             ResponseEntity<Samples.Order> copy = replay(response, new ParameterizedTypeReference<>() {});
             assertThat(copy).isEqualTo(response);
-            assertThat(copy.getHeaders().get("x-a")).containsExactly("1", "2");
+            assertThat(copy.getHeaders().getValuesAsList("x-a")).containsExactly("1", "2");
         }
         ResponseEntity<?> empty = ResponseEntity.noContent().build();
         assertThat(replay(empty, ResponseEntity.class)).isEqualTo(empty);
