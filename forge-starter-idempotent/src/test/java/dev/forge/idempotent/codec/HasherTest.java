@@ -17,6 +17,7 @@ import java.io.StringReader;
 import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
 import java.util.ArrayDeque;
@@ -155,7 +156,7 @@ class HasherTest {
                 new AtomicLong(1),
                 new AtomicBoolean(true),
                 new AtomicReference<>(1),
-                new StringBuilder("1"),
+                CharBuffer.wrap("1"),
                 Samples.State.NEW,
                 Samples.State.PAID,
                 "NEW",
