@@ -68,7 +68,7 @@
     <gpg.skip>${unpublished}</gpg.skip>
 
     <!-- A test whose server is missing is skipped with this text. scripts/test empties it, and the test fails. -->
-    <idempotent.test.skip-missing>Run scripts/test, which installs it.</idempotent.test.skip-missing>
+    <missing.remedy>Run scripts/test, which installs it.</missing.remedy>
     <!-- JaCoCo puts its agent here. -->
     <argLine/>
     <!-- Tests are short, so start-up time counts for more than peak speed. -->
@@ -146,7 +146,7 @@
           <configuration>
             <argLine>@{argLine} ${test.jvm.flags}</argLine>
             <systemPropertyVariables>
-              <idempotent.test.skip-missing>${idempotent.test.skip-missing}</idempotent.test.skip-missing>
+              <idempotent.test.skip-missing>${missing.remedy}</idempotent.test.skip-missing>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -156,7 +156,7 @@
           <configuration>
             <argLine>${test.jvm.flags}</argLine>
             <systemPropertyVariables>
-              <idempotent.test.skip-missing>${idempotent.test.skip-missing}</idempotent.test.skip-missing>
+              <idempotent.test.skip-missing>${missing.remedy}</idempotent.test.skip-missing>
             </systemPropertyVariables>
           </configuration>
         </plugin>

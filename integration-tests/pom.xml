@@ -28,6 +28,8 @@
     <!-- Boot 3.5 brings Kotlin 1.9, whose own compiler does not run on JDK 25. -->
     <kotlin.plugin.version>2.2.21</kotlin.plugin.version>
     <kotlin.level>1.9</kotlin.level>
+    <!-- A daemon would outlive the build. -->
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
   </properties>
 
   <dependencyManagement>
@@ -315,6 +317,7 @@
             <argLine>${test.jvm.flags} -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
             <systemPropertyVariables>
               <expected.boot.version>${spring-boot.version}</expected.boot.version>
+              <rocketmq.log.root>${project.build.directory}</rocketmq.log.root>
             </systemPropertyVariables>
           </configuration>
           <executions>

@@ -47,5 +47,5 @@ jobs:
       - run: >-
           mvn --batch-mode --no-transfer-progress verify -Dquick
           --projects integration-tests/boot3,integration-tests/boot4 --also-make
-          '-Dit.test=*StoreContractIT' -Didempotent.test.skip-missing=
+          '-Dit.test=*StoreContractIT' -Dmissing.remedy=
           -Didempotent.test.redis=${{ matrix.server }}
