@@ -237,6 +237,13 @@
       <artifactId>dubbo</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- RocketMQ brings one that is too old for Dubbo on JDK 17. -->
+    <dependency>
+      <groupId>org.javassist</groupId>
+      <artifactId>javassist</artifactId>
+      <version>3.31.0-GA</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
@@ -319,6 +326,10 @@
               <expected.boot.version>${spring-boot.version}</expected.boot.version>
               <rocketmq.log.root>${project.build.directory}</rocketmq.log.root>
             </systemPropertyVariables>
+            <environmentVariables>
+              <!-- Dubbo takes a plain 127.0.0.1 to mean every address. -->
+              <DUBBO_IP_TO_BIND>::ffff:127.0.0.1</DUBBO_IP_TO_BIND>
+            </environmentVariables>
           </configuration>
           <executions>
             <execution>

@@ -84,6 +84,9 @@ public final class App implements AutoCloseable {
     /** Can start any number of equal instances. */
     public static final class Builder {
 
+        private static final String KAFKA = "spring.kafka.bootstrap-servers";
+        private static final String ROCKETMQ = "rocketmq.name-server";
+
         private final List<Class<?>> sources;
         private final Set<Feature> features = EnumSet.of(Feature.CORE);
         private final Map<String, Object> properties = new LinkedHashMap<>();
@@ -145,6 +148,12 @@ public final class App implements AutoCloseable {
             all.putAll(unlessSet("spring.data.redis.port", () -> Servers.redis().properties()));
             if (features.contains(Feature.RABBIT)) {
                 all.putAll(unlessSet("spring.rabbitmq.port", Servers::rabbit));
+            }
+            if (features.contains(Feature.KAFKA)) {
+                all.putAll(unlessSet(KAFKA, () -> Map.of(KAFKA, Servers.kafka())));
+            }
+            if (features.contains(Feature.ROCKETMQ)) {
+                all.putAll(unlessSet(ROCKETMQ, () -> Map.of(ROCKETMQ, Servers.rocketMq())));
             }
             all.putAll(properties);
             List<String> arguments = new ArrayList<>();

@@ -3,10 +3,9 @@ package dev.forge.idempotent.it.support;
 import static java.util.stream.Collectors.joining;
 
 import dev.forge.idempotent.test.server.ChildProcess;
+import dev.forge.idempotent.test.server.Machine;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -28,16 +27,9 @@ public final class AppProcess extends ChildProcess {
 
     static AppProcess start(List<String> jvmFlags, List<Class<?>> sources, List<String> arguments) {
         List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        // The flags that make this JVM start quickly do the same for its child.
-        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-                .filter(flag -> flag.startsWith("-XX:"))
-                .forEach(command::add);
-        command.addAll(jvmFlags);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), AppProcess.class.getName()));
         command.add(sources.stream().map(Class::getName).collect(joining(",")));
         command.addAll(arguments);
-        AppProcess app = new AppProcess(new ProcessBuilder(command));
+        AppProcess app = new AppProcess(Machine.java(jvmFlags, AppProcess.class.getName(), command));
         app.awaitReady(() -> READY_LINE.matcher(app.log()).find());
         return app;
     }

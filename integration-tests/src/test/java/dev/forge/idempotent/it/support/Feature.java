@@ -25,12 +25,13 @@ public enum Feature {
     /** Entities and repositories are found in the package of the first configuration class. */
     JPA("Jpa|PersistenceException"),
     MYBATIS("mybatis"),
-    /** The test sets {@code spring.kafka.bootstrap-servers}. */
+    /** On {@link Servers#kafka()}, unless the test sets {@code spring.kafka.bootstrap-servers}. */
     KAFKA("(?i)kafka"),
     /** On {@link Servers#rabbit()}, unless the test sets {@code spring.rabbitmq.port}. */
     RABBIT("Rabbit"),
     /** On Artemis in this JVM, unless the test names a broker. */
     JMS("\\.jms\\.|Artemis"),
+    /** On {@link Servers#rocketMq()}, unless the test sets {@code rocketmq.name-server}. */
     ROCKETMQ("rocketmq"),
     FEIGN("openfeign\\.FeignAuto"),
     /** Spring Cloud's refreshable environment. */

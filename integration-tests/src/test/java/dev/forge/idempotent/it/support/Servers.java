@@ -1,6 +1,7 @@
 package dev.forge.idempotent.it.support;
 
 import dev.forge.idempotent.test.RedisServer;
+import dev.forge.idempotent.test.server.Kafka;
 import dev.forge.idempotent.test.server.Machine;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -14,6 +15,8 @@ public final class Servers {
     private static final Supplier<Integer> POSTGRESQL = onFreePort(Postgresql::start);
     private static final Supplier<Integer> MARIADB = onFreePort(Mariadb::start);
     private static final Supplier<Integer> RABBIT = onFreePort(Rabbit::start);
+    private static final Supplier<Integer> KAFKA = onFreePort(Kafka::start);
+    private static final Supplier<Integer> ROCKETMQ = onFreePort(RocketMq::start);
 
     private Servers() {}
 
@@ -25,6 +28,16 @@ public final class Servers {
     /** The properties that point an application at RabbitMQ. */
     public static Map<String, Object> rabbit() {
         return Map.of("spring.rabbitmq.host", Machine.LOOPBACK, "spring.rabbitmq.port", RABBIT.get());
+    }
+
+    /** Kafka's bootstrap address. Topics are created on first use, with one partition. */
+    public static String kafka() {
+        return Machine.LOOPBACK + ":" + KAFKA.get();
+    }
+
+    /** The address of RocketMQ's name server. Topics are created when a message is first sent to them. */
+    public static String rocketMq() {
+        return Machine.LOOPBACK + ":" + ROCKETMQ.get();
     }
 
     static int postgresqlPort() {

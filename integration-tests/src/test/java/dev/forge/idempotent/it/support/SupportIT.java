@@ -5,7 +5,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.net.http.HttpTimeoutException;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
+import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
+import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyStatus;
+import org.apache.rocketmq.client.consumer.listener.MessageListenerConcurrently;
+import org.apache.rocketmq.common.message.MessageExt;
+import org.apache.rocketmq.spring.core.RocketMQTemplate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -15,6 +24,8 @@ import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.core.KafkaTemplate;
 
 class SupportIT {
 
@@ -68,6 +79,49 @@ class SupportIT {
             String queue = new RabbitAdmin(rabbit).declareQueue().getName();
             rabbit.convertAndSend(queue, "paid");
             assertThat(rabbit.receiveAndConvert(queue, 30_000)).isEqualTo("paid");
+        }
+    }
+
+    @Test
+    void kafkaDeliversAMessage() {
+        try (App app = App.of()
+                .with(Feature.KAFKA)
+                .property("spring.kafka.consumer.auto-offset-reset", "earliest")
+                .start()) {
+            ((KafkaTemplate<?, ?>) app.bean(KafkaTemplate.class))
+                    .send("support", null)
+                    .join();
+            ConsumerFactory<?, ?> consumers = app.bean(ConsumerFactory.class);
+            try (var consumer = consumers.createConsumer("support", "")) {
+                consumer.subscribe(List.of("support"));
+                assertThat(consumer.poll(Duration.ofMinutes(1))).hasSize(1);
+            }
+        }
+    }
+
+    @Test
+    void rocketMqDeliversAMessage() throws Exception {
+        try (App app = App.of()
+                .with(Feature.ROCKETMQ)
+                .property("rocketmq.producer.group", "support")
+                .start()) {
+            app.bean(RocketMQTemplate.class).syncSend("support", "paid", 30_000);
+            BlockingQueue<MessageExt> received = new LinkedBlockingQueue<>();
+            DefaultMQPushConsumer consumer = new DefaultMQPushConsumer("support");
+            consumer.setNamesrvAddr(Servers.rocketMq());
+            consumer.subscribe("support", "*");
+            consumer.registerMessageListener((MessageListenerConcurrently) (messages, context) -> {
+                received.addAll(messages);
+                return ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
+            });
+            consumer.start();
+            try {
+                assertThat(received.poll(1, TimeUnit.MINUTES).getBody())
+                        .asString()
+                        .isEqualTo("paid");
+            } finally {
+                consumer.shutdown();
+            }
         }
     }
 }
