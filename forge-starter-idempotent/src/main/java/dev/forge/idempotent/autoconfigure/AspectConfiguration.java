@@ -1,0 +1,65 @@
+package dev.forge.idempotent.autoconfigure;
+
+import dev.forge.idempotent.aop.Adapter;
+import dev.forge.idempotent.aop.Declarations;
+import dev.forge.idempotent.aop.GuardAdvisor;
+import dev.forge.idempotent.aop.GuardedBeanPostProcessor;
+import dev.forge.idempotent.aop.Guards;
+import java.util.function.Supplier;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The aspect's beans. They are made before all others, so they bind their own properties and look the rest up late. */
+@Configuration(proxyBeanMethods = false)
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+@Import(AspectConfiguration.ProxyCreator.class)
+final class AspectConfiguration {
+
+    private AspectConfiguration() {}
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Declarations idempotentDeclarations(Environment environment, BeanFactory beans) {
+        return new Declarations(properties(environment).pointcut(), beans);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static GuardAdvisor idempotentAdvisor(Declarations declarations, Environment environment, BeanFactory beans) {
+        return new GuardAdvisor(
+                declarations, late(beans, Guards.class), properties(environment).order());
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static GuardedBeanPostProcessor idempotentPostProcessor(Declarations declarations, BeanFactory beans) {
+        return new GuardedBeanPostProcessor(declarations, late(beans, Guards.class), late(beans, Adapter.Ledger.class));
+    }
+
+    private static IdempotentProperties properties(Environment environment) {
+        return Binder.get(environment).bindOrCreate("idempotent", IdempotentProperties.class);
+    }
+
+    private static <T> Supplier<T> late(BeanFactory beans, Class<T> type) {
+        return SingletonSupplier.of(() -> beans.getBean(type))::obtain;
+    }
+
+    /** Boot registers one too, unless {@code spring.aop.auto} is off. */
+    static final class ProxyCreator implements ImportBeanDefinitionRegistrar {
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.engine.Observer;
+import dev.forge.idempotent.key.CallKey;
+import dev.forge.idempotent.key.Inputs;
+import dev.forge.idempotent.key.Keys;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import org.springframework.core.task.TaskDecorator;
+
+/**
+ * Begins calls, and holds what they share.
+ *
+ * @param waiters a permit for each thread that may wait for another call
+ * @param executor runs the application's code where it would otherwise run on an I/O thread
+ * @param context carries a thread's context to the executor
+ */
+public record Calls(
+        Keys keys,
+        Engine engine,
+        Results results,
+        Refusals refusals,
+        TokenCheck tokens,
+        Observer observer,
+        Semaphore waiters,
+        Executor executor,
+        TaskDecorator context) {
+
+    /** Makes the call's key, or throws {@code key_missing} or {@code key_invalid}. */
+    public Call begin(Operation operation, Inputs inputs, Entry entry) {
+        long started = System.nanoTime();
+        CallKey key;
+        try {
+            key = keys.of(operation.rule(), inputs, entry);
+        } catch (IdempotentException e) {
+            observer.called(operation.name(), null, e.code());
+            throw e;
+        }
+        Execution parent = Execution.innermost();
+        return new Call(this, operation, key, entry, parent == null ? null : parent.lineage(), entry.locale(), started);
+    }
+}

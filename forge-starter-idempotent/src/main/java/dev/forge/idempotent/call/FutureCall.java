@@ -1,0 +1,148 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.engine.Claim;
+import dev.forge.idempotent.engine.Verdict;
+import dev.forge.idempotent.store.Futures;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call whose work ends after its method has returned a stage. The caller gets a future of ours, so cancelling it stops
+ * a wait but never the recording of work that has started.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Every path ends in the answer.
+public final class FutureCall {
+
+    private final Call call;
+    private final Body body;
+    private final Executor resume;
+    private final CompletableFuture<@Nullable Object> answer = new CompletableFuture<>();
+    private volatile CompletableFuture<Verdict> verdict = new CompletableFuture<>();
+
+    private FutureCall(Call call, Body body, Executor resume) {
+        this.call = call;
+        this.body = body;
+        this.resume = resume;
+    }
+
+    /**
+     * Starts the method on this thread, where its transaction, user and tenant are, which takes one round trip. On an
+     * event loop, or after waiting for another call, it starts on the executor.
+     */
+    public static CompletableFuture<@Nullable Object> run(Call call, Body body) throws Throwable {
+        FutureCall future = new FutureCall(call, body, call.calls.executor());
+        CompletableFuture<Verdict> claimed = call.claim();
+        Verdict verdict = EventLoops.isCurrent()
+                ? null
+                : claimed.handle((given, failure) -> given).join();
+        if (verdict instanceof Claim claim) {
+            future.execute(claim);
+        } else if (verdict == null || verdict instanceof Verdict.Waiting) {
+            future.after(claimed, call.calls.context().decorate(future::decide));
+        } else {
+            future.verdict = claimed;
+            future.decide();
+        }
+        return future.answer;
+    }
+
+    /** Never blocks. The method starts, and the answer arrives, on the given executor. */
+    static CompletableFuture<@Nullable Object> runOn(Executor resume, Call call, Body body) {
+        FutureCall future = new FutureCall(call, body, resume);
+        future.after(call.claim(), future::decide);
+        return future.answer;
+    }
+
+    private void after(CompletableFuture<Verdict> claimed, Runnable decide) {
+        verdict = claimed;
+        claimed.whenComplete((given, failure) -> {
+            if (given instanceof Verdict.Waiting waiting) {
+                answer.whenComplete((value, cancelled) -> waiting.later().cancel(false));
+                after(waiting.later(), decide);
+            } else {
+                resume.execute(decide);
+            }
+        });
+    }
+
+    private void decide() {
+        try {
+            Verdict given = Futures.await(verdict);
+            if (!(given instanceof Claim claim)) {
+                if (call.isReentry(given)) {
+                    follow(body.run());
+                } else {
+                    answer.complete(call.answer(given));
+                }
+            } else if (answer.isDone()) {
+                claim.release();
+            } else {
+                execute(claim);
+            }
+        } catch (Throwable failure) {
+            answer.completeExceptionally(failure);
+        }
+    }
+
+    private void follow(@Nullable Object stage) {
+        stageOf(stage).whenComplete((value, failure) -> {
+            if (failure == null) {
+                answer.complete(value);
+            } else {
+                answer.completeExceptionally(Futures.cause(failure));
+            }
+        });
+    }
+
+    private void execute(Claim claim) throws Throwable {
+        Execution execution = call.start(claim);
+        Object stage;
+        try {
+            stage = execution.invoke(body);
+        } catch (Throwable failure) {
+            CompletableFuture<?> settled = execution.threw(failure);
+            if (EventLoops.isCurrent()) {
+                deliver(settled, () -> answer.completeExceptionally(failure));
+                return;
+            }
+            Futures.await(settled);
+            throw failure;
+        }
+        stageOf(stage).whenComplete((value, thrown) -> {
+            if (thrown == null) {
+                deliver(execution.returned(value), () -> answer.complete(execution.answer(value)));
+            } else {
+                Throwable failure = Futures.cause(thrown);
+                deliver(execution.threw(failure), () -> answer.completeExceptionally(failure));
+            }
+        });
+    }
+
+    private void deliver(CompletableFuture<?> settled, Runnable delivery) {
+        settled.thenRunAsync(delivery, resume).exceptionally(failure -> {
+            answer.completeExceptionally(Futures.cause(failure));
+            return null;
+        });
+    }
+
+    private static CompletionStage<?> stageOf(@Nullable Object stage) {
+        if (stage instanceof Future<?> plain && !(stage instanceof CompletionStage)) {
+            // It tells nobody when it ends, so a thread has to wait for it.
+            return CompletableFuture.supplyAsync(
+                    () -> {
+                        try {
+                            return plain.get();
+                        } catch (ExecutionException | InterruptedException e) {
+                            throw new CompletionException(e.getCause() == null ? e : e.getCause());
+                        }
+                    },
+                    task -> Futures.daemons("future").newThread(task).start());
+        }
+        return stage == null ? CompletableFuture.completedFuture(null) : (CompletionStage<?>) stage;
+    }
+}

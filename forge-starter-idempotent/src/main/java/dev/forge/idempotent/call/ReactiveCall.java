@@ -1,0 +1,139 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.engine.Claim;
+import dev.forge.idempotent.engine.Verdict;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** A call that returns a publisher. Each subscription claims the key, and only the winner's calls the method. */
+@SuppressWarnings("FutureReturnValueIgnored") // One is a body's value, and nobody waits for a discarded claim.
+public final class ReactiveCall {
+
+    private ReactiveCall() {}
+
+    public static Mono<Object> mono(Call call, Body body) {
+        return Mono.deferContextual(context -> {
+            Body subscription = () -> {
+                Execution execution = Execution.innermost();
+                return Mono.from(publisher(body.run()))
+                        .contextWrite(contextOf(context, execution))
+                        .toFuture();
+            };
+            return Mono.fromFuture(FutureCall.runOn(likeThisThread(), childOf(context, call), subscription));
+        });
+    }
+
+    /** A stream is guarded but not replayed. A subscriber who cancels has had part of it, so that is done too. */
+    public static Flux<Object> flux(Call given, Body body) {
+        return Flux.deferContextual(context -> {
+            Call call = childOf(context, given);
+            Executor resume = likeThisThread();
+            CompletableFuture<Verdict> claimed = call.claim().thenApplyAsync(verdict -> verdict, resume);
+            return Mono.fromFuture(claimed, true)
+                    .doOnDiscard(Claim.class, Claim::release)
+                    .flatMapMany(verdict -> {
+                        if (verdict instanceof Claim claim) {
+                            return guarded(call.start(claim), body, context, resume);
+                        }
+                        return call.isReentry(verdict)
+                                ? started(body)
+                                : Mono.fromCallable(() -> call.answer(verdict)).flux();
+                    });
+        });
+    }
+
+    private static Flux<Object> guarded(Execution execution, Body body, ContextView context, Executor resume) {
+        return Flux.usingWhen(
+                        Mono.just(execution),
+                        running -> started(() -> running.invoke(body)),
+                        running -> after(running.returned(null), resume),
+                        (running, failure) -> after(running.threw(failure), resume),
+                        running -> after(running.returned(null), resume))
+                .contextWrite(contextOf(context, execution));
+    }
+
+    private static Flux<Object> started(Body body) {
+        try {
+            return Flux.from(publisher(body.run()));
+        } catch (Throwable failure) {
+            return Flux.error(failure);
+        }
+    }
+
+    private static Mono<?> after(CompletableFuture<?> settled, Executor resume) {
+        return Mono.fromFuture(settled.thenRunAsync(() -> {}, resume), true);
+    }
+
+    public static Object error(Throwable refusal, boolean single) {
+        return single ? Mono.error(refusal) : Flux.error(refusal);
+    }
+
+    /** If the method has returned a publisher, follows it and its reactive transaction as {@link Work#watch} does. */
+    public static @Nullable Object watch(@Nullable Object returned, Work work) {
+        if (returned instanceof Mono<?> mono) {
+            work.goesOn();
+            return Mono.deferContextual(context -> {
+                follow(context, work);
+                return mono.doOnSuccess(work::yielded);
+            });
+        }
+        if (returned instanceof Flux<?> flux) {
+            work.goesOn();
+            return Flux.deferContextual(context -> {
+                follow(context, work);
+                return flux.doOnComplete(() -> work.yielded(null));
+            });
+        }
+        return returned;
+    }
+
+    private static void follow(ContextView context, Work work) {
+        if (!context.hasKey(TransactionContext.class)) {
+            return;
+        }
+        TransactionSynchronizationManager transaction =
+                new TransactionSynchronizationManager(context.get(TransactionContext.class));
+        if (transaction.isSynchronizationActive() && transaction.isActualTransactionActive()) {
+            work.opened(null);
+            transaction.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public Mono<Void> afterCompletion(int status) {
+                    return Mono.defer(() -> after(work.closed(Work.endingOf(status)), likeThisThread())
+                            .then());
+                }
+            });
+        }
+    }
+
+    private static ContextView contextOf(ContextView outer, @Nullable Execution execution) {
+        return execution == null ? outer : Context.of(outer).put(Execution.class, execution);
+    }
+
+    private static Call childOf(ContextView context, Call call) {
+        return call.again(context.getOrDefault(Execution.class, null));
+    }
+
+    /** The store answers on its own I/O thread. The call goes on where it may block if it could before, and not else. */
+    private static Executor likeThisThread() {
+        if (!Schedulers.isInNonBlockingThread()) {
+            return Schedulers.boundedElastic()::schedule;
+        }
+        Executor loop = EventLoops.current();
+        return loop != null ? loop : Schedulers.parallel()::schedule;
+    }
+
+    @SuppressWarnings("unchecked") // Publishers are only read from.
+    private static Publisher<Object> publisher(@Nullable Object returned) {
+        return returned == null ? Mono.empty() : (Publisher<Object>) returned;
+    }
+}

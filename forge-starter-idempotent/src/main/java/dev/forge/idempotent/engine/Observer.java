@@ -1,0 +1,48 @@
+package dev.forge.idempotent.engine;
+
+import dev.forge.idempotent.codec.Digest;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Hears what happens. It can be called on an I/O thread, so it must not block, throw or run the application's code. */
+public interface Observer {
+
+    String EXECUTED = "executed";
+    String FAILED = "failed";
+    String REPLAYED = "replayed";
+    String DEGRADED = "degraded";
+
+    /** Whether a call with this outcome met another call's record. */
+    static boolean isDuplicate(String outcome) {
+        return switch (outcome) {
+            case REPLAYED, "duplicate", "in_progress", "conflict", "result_unavailable", "outcome_unknown" -> true;
+            default -> false;
+        };
+    }
+
+    /**
+     * A call has ended.
+     *
+     * @param key null if none could be made
+     * @param outcome one of the constants here, or an error's code
+     */
+    default void called(String operation, @Nullable Digest key, String outcome) {}
+
+    /** What guarding added to a call, without the time that it waited for another. */
+    default void timed(String operation, long overheadNanos) {}
+
+    /** The store no longer had a running call's record, so another call may have run too. */
+    default void leaseLost(String operation, Digest key) {}
+
+    default void outageStarted(String reason) {}
+
+    /**
+     * Sent at intervals, with the counts since the outage started.
+     *
+     * @param affected calls that ran without the store or were refused for lack of it
+     * @param dropped finished calls that this instance had no room to remember
+     */
+    default void outageContinues(Duration duration, long affected, long dropped) {}
+
+    default void outageEnded(Duration duration, long affected, long dropped) {}
+}

@@ -1,0 +1,90 @@
+package dev.forge.idempotent.key;
+
+import dev.forge.idempotent.CallerDetails;
+import dev.forge.idempotent.CallerResolver;
+import java.security.Principal;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/** Works out who calls. */
+public final class Callers {
+
+    private static final CallerDetails NO_REQUEST = new CallerDetails() {};
+
+    private final @Nullable CallerResolver resolver;
+    private final Supplier<@Nullable Principal> authenticated;
+    private final List<String> idHeaders;
+    private final List<String> credentialHeaders;
+
+    /** {@code authenticated} gives the user that this thread runs as, who outranks the request's. */
+    public Callers(
+            @Nullable CallerResolver resolver,
+            Supplier<@Nullable Principal> authenticated,
+            List<String> idHeaders,
+            List<String> credentialHeaders) {
+        this.resolver = resolver;
+        this.authenticated = authenticated;
+        this.idHeaders = lowerCase(idHeaders);
+        this.credentialHeaders = lowerCase(credentialHeaders);
+    }
+
+    Caller of(@Nullable CallerDetails request) {
+        CallerDetails details = request == null ? NO_REQUEST : request;
+        Principal user = authenticated.get();
+        Principal principal = user != null ? user : details.principal();
+        String resolved = resolver == null ? null : resolver.resolve(new Authenticated(principal, details));
+        if (StringUtils.hasText(resolved)) {
+            return new Caller(resolved, null, null);
+        }
+        Map<String, List<String>> ids = headers(details, idHeaders);
+        String name = principal == null ? null : principal.getName();
+        if (StringUtils.hasText(name)) {
+            return new Caller(ids == null ? name : List.of(name, ids), null, null);
+        }
+        Map<String, List<String>> credentials = headers(details, credentialHeaders);
+        if (ids != null || credentials != null) {
+            return new Caller(ids, credentials, null);
+        }
+        return request == null ? Caller.NOBODY : new Caller(null, null, Objects.toString(request.address(), ""));
+    }
+
+    private static @Nullable Map<String, List<String>> headers(CallerDetails details, List<String> names) {
+        Map<String, List<String>> found = null;
+        for (String name : names) {
+            List<String> values = details.headers(name);
+            if (!values.isEmpty() && values.stream().anyMatch(StringUtils::hasText)) {
+                found = found == null ? new TreeMap<>() : found;
+                found.put(name, values);
+            }
+        }
+        return found;
+    }
+
+    private static List<String> lowerCase(List<String> names) {
+        return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
+    }
+
+    private record Authenticated(@Nullable Principal principal, CallerDetails request) implements CallerDetails {
+
+        @Override
+        public List<String> headers(String name) {
+            return request.headers(name);
+        }
+
+        @Override
+        public @Nullable Object attribute(String name) {
+            return request.attribute(name);
+        }
+
+        @Override
+        public @Nullable String address() {
+            return request.address();
+        }
+    }
+}

@@ -1,0 +1,21 @@
+package dev.forge.idempotent.key;
+
+import dev.forge.idempotent.CallerDetails;
+import org.jspecify.annotations.Nullable;
+
+/** The request behind a call. */
+public interface Request extends CallerDetails {
+
+    /**
+     * What it asks for besides the arguments, as a value to hash: for HTTP the method, the path and the parameters. It is
+     * only read when it counts.
+     */
+    @Nullable
+    Object target();
+
+    /** A bean that knows the request which this thread serves. */
+    interface Source {
+        @Nullable
+        Request current();
+    }
+}

@@ -1,0 +1,48 @@
+package dev.forge.idempotent.observe;
+
+import dev.forge.idempotent.codec.Digest;
+import dev.forge.idempotent.engine.Observer;
+import java.time.Duration;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** The log: operations and key digests, never a payload. */
+public final class LogObserver implements Observer {
+
+    private static final Log duplicates = LogFactory.getLog("dev.forge.idempotent.duplicates");
+    private static final Log log = LogFactory.getLog("dev.forge.idempotent.store");
+
+    @Override
+    public void called(String operation, @Nullable Digest key, String outcome) {
+        if (duplicates.isInfoEnabled() && Observer.isDuplicate(outcome)) {
+            duplicates.info("Duplicate of " + operation + " with key " + key + ": " + outcome);
+        }
+    }
+
+    @Override
+    public void leaseLost(String operation, Digest key) {
+        log.warn("A call of " + operation + " lost its lease on key " + key + ", so it may have run twice");
+    }
+
+    @Override
+    public void outageStarted(String reason) {
+        log.warn("The idempotency store is unavailable (" + reason + "). Calls are guarded within this instance alone,"
+                + " or refused where they fail closed.");
+    }
+
+    @Override
+    public void outageContinues(Duration duration, long affected, long dropped) {
+        log.warn("The idempotency store is still unavailable" + counts(duration, affected, dropped));
+    }
+
+    @Override
+    public void outageEnded(Duration duration, long affected, long dropped) {
+        log.info("The idempotency store is back" + counts(duration, affected, dropped));
+    }
+
+    private static String counts(Duration duration, long affected, long dropped) {
+        return " after " + duration.toMillis() + " ms: " + affected + " calls affected, " + dropped
+                + " records dropped";
+    }
+}

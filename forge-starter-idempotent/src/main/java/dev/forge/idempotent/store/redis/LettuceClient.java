@@ -1,0 +1,118 @@
+package dev.forge.idempotent.store.redis;
+
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.cluster.ClusterClientOptions;
+import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
+import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.lettuce.core.tracing.Tracing;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+
+/**
+ * A client of our own, with the addresses, credentials, TLS settings and threads of the application's. That one buffers
+ * without limit, sends commands again on its own, and takes up to a minute to give up or come back. Ours does none of
+ * this, and flushes the commands of concurrent callers together.
+ */
+record LettuceClient(
+        AbstractRedisClient client, Supplier<CompletableFuture<StatefulConnection<byte[], byte[]>>> connector) {
+
+    /** Returns null for a client with no address of its own, as under a static list of replicas. */
+    static @Nullable LettuceClient like(AbstractRedisClient theirs, Duration connectTimeout) {
+        ClientResources resources = resourcesLike(theirs.getResources());
+        ClientOptions.Builder options = theirs.getOptions()
+                .mutate()
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
+                .socketOptions(theirs.getOptions()
+                        .getSocketOptions()
+                        .mutate()
+                        .connectTimeout(connectTimeout)
+                        .build());
+        if (theirs instanceof RedisClusterClient) {
+            List<RedisURI> seeds = new ArrayList<>();
+            for (Object seed : (Iterable<?>) field(theirs, "initialUris")) {
+                seeds.add(copy((RedisURI) seed, connectTimeout));
+            }
+            RedisClusterClient client = RedisClusterClient.create(resources, seeds);
+            ClientOptions built = options.build();
+            client.setOptions(ClusterClientOptions.builder(built)
+                    .validateClusterNodeMembership(false)
+                    .topologyRefreshOptions(ClusterTopologyRefreshOptions.builder()
+                            .enableAllAdaptiveRefreshTriggers()
+                            .adaptiveRefreshTriggersTimeout(connectTimeout)
+                            .build())
+                    .build());
+            return new LettuceClient(
+                    client,
+                    () -> client.refreshPartitionsAsync()
+                            .toCompletableFuture()
+                            .thenCompose(refreshed -> client.connectAsync(ByteArrayCodec.INSTANCE))
+                            .thenApply(connection -> connection));
+        }
+        RedisURI address = (RedisURI) field(theirs, "redisURI");
+        if (address.getHost() == null
+                && address.getSocket() == null
+                && address.getSentinels().isEmpty()) {
+            return null;
+        }
+        RedisURI uri = copy(address, connectTimeout);
+        RedisClient client = RedisClient.create(resources, uri);
+        client.setOptions(options.build());
+        return new LettuceClient(
+                client,
+                () -> client.connectAsync(ByteArrayCodec.INSTANCE, uri)
+                        .toCompletableFuture()
+                        .thenApply(connection -> connection));
+    }
+
+    /** Lettuce has no getter for a client's address, and only the address has all of Boot's settings applied. */
+    private static Object field(AbstractRedisClient client, String name) {
+        return Objects.requireNonNull(new DirectFieldAccessor(client).getPropertyValue(name));
+    }
+
+    private static RedisURI copy(RedisURI theirs, Duration timeout) {
+        RedisURI uri = RedisURI.builder(theirs).withTimeout(timeout).build();
+        if (theirs.getSentinelMasterId() != null) {
+            uri.setSentinelMasterId(theirs.getSentinelMasterId());
+        }
+        return uri;
+    }
+
+    private static ClientResources resourcesLike(ClientResources theirs) {
+        return theirs.mutate()
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .tracing(Tracing.disabled())
+                .nettyCustomizer(new NettyCustomizer() {
+                    @Override
+                    public void afterBootstrapInitialized(Bootstrap bootstrap) {
+                        theirs.nettyCustomizer().afterBootstrapInitialized(bootstrap);
+                    }
+
+                    @Override
+                    public void afterChannelInitialized(Channel channel) {
+                        theirs.nettyCustomizer().afterChannelInitialized(channel);
+                        channel.pipeline().addFirst(new FlushConsolidationHandler(256, true));
+                    }
+                })
+                .build();
+    }
+}

@@ -1,0 +1,236 @@
+package dev.forge.idempotent.store.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.forge.idempotent.codec.Digest;
+import dev.forge.idempotent.store.Futures;
+import dev.forge.idempotent.store.RecordStore;
+import dev.forge.idempotent.store.StoredRecord;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * One Redis string per key. Every command names one key and answers with the value that it found. A claim and a
+ * completion are one plain {@code SET} where the server has the options for it, and a script elsewhere.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to the future that is returned.
+public final class RedisRecordStore implements RecordStore {
+
+    private static final Log log = LogFactory.getLog(RedisRecordStore.class);
+    private static final boolean LETTUCE = ClassUtils.isPresent("io.lettuce.core.RedisClient", null);
+    private static final Pattern EVICTION = Pattern.compile("maxmemory_policy[:=]((?:volatile|allkeys)-[a-z]+)");
+    private static final Duration MIN_CONNECT_TIMEOUT = Duration.ofSeconds(2);
+    private static final int FIRST_CONNECTION_SECONDS = 10;
+    private static final byte[] NX = bytes("NX");
+    private static final byte[] GET = bytes("GET");
+    private static final byte[] PX = bytes("PX");
+    private static final byte[] IFEQ = bytes("IFEQ");
+
+    private final String prefix;
+    private final Duration timeout;
+    private final SingletonSupplier<Breaker> breaker;
+    private volatile @Nullable Breaker opened;
+    private volatile boolean hasSetNxGet;
+    private volatile boolean hasSetIfEq;
+
+    /** Connects on {@link #open} or the first command, not before. */
+    public RedisRecordStore(Supplier<RedisConnectionFactory> factory, String prefix, Duration timeout) {
+        this.prefix = prefix;
+        this.timeout = timeout;
+        this.breaker = SingletonSupplier.of(() -> connect(factory.get()));
+    }
+
+    @Override
+    public CompletableFuture<Optional<StoredRecord>> claim(Digest digest, StoredRecord running, Duration lease) {
+        byte[] key = key(digest);
+        byte[] value = running.encode();
+        byte[] millis = millis(lease);
+        if (!hasSetNxGet) {
+            return send(new Request(Script.CLAIM, key, value, millis), RedisRecordStore::record);
+        }
+        CompletableFuture<Optional<StoredRecord>> answer = new CompletableFuture<>();
+        breaker.obtain()
+                .send(new Request(null, key, value, NX, GET, PX, millis))
+                .whenComplete((found, failure) -> {
+                    if (failure instanceof Refusal refusal) {
+                        // Where writes are refused, the script can still read a record.
+                        hasSetNxGet &= !refusal.is("ERR ");
+                        send(new Request(Script.CLAIM, key, value, millis), RedisRecordStore::record, answer);
+                    } else {
+                        answer(key, found, failure, RedisRecordStore::record, answer);
+                    }
+                });
+        return answer;
+    }
+
+    @Override
+    public CompletableFuture<Held> renew(Digest key, StoredRecord running, Duration lease) {
+        byte[] own = running.encode();
+        return send(new Request(Script.RENEW, key(key), own, millis(lease)), found -> held(found, own));
+    }
+
+    @Override
+    public CompletableFuture<Held> complete(
+            Digest digest, StoredRecord running, StoredRecord finished, Duration expire) {
+        byte[] key = key(digest);
+        byte[] own = running.encode();
+        byte[] value = finished.encode();
+        byte[] millis = millis(expire);
+        Function<byte @Nullable [], Held> held = found -> held(found, own);
+        if (!hasSetIfEq) {
+            return send(new Request(Script.COMPLETE, key, value, millis), held);
+        }
+        CompletableFuture<Held> answer = new CompletableFuture<>();
+        breaker.obtain()
+                .send(new Request(null, key, value, IFEQ, own, GET, PX, millis))
+                .whenComplete((found, failure) -> {
+                    if (failure instanceof Refusal || (failure == null && !Arrays.equals(found, own))) {
+                        hasSetIfEq &= !(failure instanceof Refusal refusal && refusal.is("ERR "));
+                        send(new Request(Script.COMPLETE, key, value, millis), held, answer);
+                    } else {
+                        answer(key, found, failure, held, answer);
+                    }
+                });
+        return answer;
+    }
+
+    @Override
+    public CompletableFuture<Held> release(Digest key, StoredRecord running) {
+        byte[] own = running.encode();
+        return send(new Request(Script.RELEASE, key(key), own), found -> held(found, own));
+    }
+
+    @Override
+    public CompletableFuture<Optional<StoredRecord>> read(Digest key) {
+        return send(new Request(Script.READ, key(key)), RedisRecordStore::record);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> forget(Digest key) {
+        return send(new Request(Script.FORGET, key(key)), forgotten -> forgotten != null);
+    }
+
+    private <T> CompletableFuture<T> send(Request request, Function<byte @Nullable [], T> reading) {
+        CompletableFuture<T> answer = new CompletableFuture<>();
+        send(request, reading, answer);
+        return answer;
+    }
+
+    private <T> void send(Request request, Function<byte @Nullable [], T> reading, CompletableFuture<T> answer) {
+        breaker.obtain()
+                .send(request)
+                .whenComplete((found, failure) -> answer(request.key, found, failure, reading, answer));
+    }
+
+    private <T> void answer(
+            byte[] key,
+            byte @Nullable [] found,
+            @Nullable Throwable failure,
+            Function<byte @Nullable [], T> reading,
+            CompletableFuture<T> answer) {
+        if (failure != null) {
+            answer.completeExceptionally(breaker.obtain().failed(key, failure));
+            return;
+        }
+        try {
+            answer.complete(reading.apply(found));
+        } catch (RuntimeException unreadable) {
+            answer.completeExceptionally(unreadable);
+        }
+    }
+
+    private static Optional<StoredRecord> record(byte @Nullable [] found) {
+        return found == null ? Optional.empty() : Optional.of(StoredRecord.decode(found));
+    }
+
+    private static Held held(byte @Nullable [] found, byte[] own) {
+        if (found == null) {
+            return Held.BY_NOBODY;
+        }
+        return StoredRecord.haveOneOwner(found, own) ? Held.BY_OWNER : Held.BY_ANOTHER;
+    }
+
+    private byte[] key(Digest digest) {
+        return bytes(prefix + digest);
+    }
+
+    private static byte[] millis(Duration duration) {
+        return bytes(Long.toString(Math.max(1, duration.toMillis())));
+    }
+
+    private static byte[] bytes(String text) {
+        return text.getBytes(UTF_8);
+    }
+
+    @Override
+    public void open() {
+        breaker.obtain();
+    }
+
+    /** Waits for the first connection, because a cold one is slow and that is no outage. */
+    private Breaker connect(RedisConnectionFactory factory) {
+        Link link = link(factory);
+        hasSetNxGet = link.sendsSet();
+        hasSetIfEq = link.sendsSet();
+        // The braces put the probe in the key's slot.
+        Breaker created = new Breaker(link, timeout, key -> bytes(prefix + '{' + new String(key, UTF_8) + '}'));
+        try {
+            link.connect()
+                    .copy()
+                    .orTimeout(FIRST_CONNECTION_SECONDS, TimeUnit.SECONDS)
+                    .join();
+            link.memoryInfo().thenAccept(RedisRecordStore::warnOfEviction);
+        } catch (RuntimeException e) {
+            RuntimeException unused = created.failed(bytes(prefix), Futures.cause(e));
+        }
+        opened = created;
+        return created;
+    }
+
+    private Link link(RedisConnectionFactory factory) {
+        if (LETTUCE && factory instanceof LettuceConnectionFactory lettuce) {
+            Duration connectTimeout = timeout.compareTo(MIN_CONNECT_TIMEOUT) > 0 ? timeout : MIN_CONNECT_TIMEOUT;
+            LettuceClient client = LettuceClient.like(lettuce.getRequiredNativeClient(), connectTimeout);
+            if (client != null) {
+                return new LettuceLink(client, timeout);
+            }
+        }
+        return new BlockingLink(factory);
+    }
+
+    private static void warnOfEviction(String info) {
+        Matcher policy = EVICTION.matcher(info);
+        if (policy.find()) {
+            log.warn("Redis has maxmemory-policy " + policy.group(1) + ", so when it is full it drops idempotency"
+                    + " records and their duplicates run again. Set maxmemory-policy to noeviction.");
+        }
+    }
+
+    @Override
+    public Optional<String> trouble() {
+        Breaker current = opened;
+        return current == null ? Optional.empty() : current.trouble();
+    }
+
+    @Override
+    public void close() {
+        Breaker current = opened;
+        if (current != null) {
+            current.close();
+        }
+    }
+}

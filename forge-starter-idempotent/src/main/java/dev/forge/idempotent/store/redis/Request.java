@@ -1,0 +1,23 @@
+package dev.forge.idempotent.store.redis;
+
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One command on one key, and its reply to come. A link does not send a request that is already done. */
+final class Request extends CompletableFuture<byte @Nullable []> {
+
+    /** The script to run, or null for {@code SET}. */
+    final @Nullable Script script;
+
+    final byte[] key;
+    final byte[][] arguments;
+
+    /** The beat of the {@link Watchdog} at which it is overdue. */
+    long deadline;
+
+    Request(@Nullable Script script, byte[] key, byte[]... arguments) {
+        this.script = script;
+        this.key = key;
+        this.arguments = arguments;
+    }
+}
