@@ -1,0 +1,6 @@
+package dev.forge.idempotent.autoconfigure;
+
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+
+@AutoConfiguration
+public final class IdempotentFeignAutoConfiguration {}
