@@ -1,32 +1,25 @@
 package dev.forge.idempotent.engine;
 
+import static dev.forge.idempotent.engine.Courier.NOTHING_TO_SEND;
+
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.store.Futures;
-import dev.forge.idempotent.store.RecordStore.Held;
 import dev.forge.idempotent.store.Result;
-import dev.forge.idempotent.store.StoreUnavailableException;
 import dev.forge.idempotent.store.StoredRecord;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The right to run a call. Any thread can settle it, and the first settlement counts. The future of a settlement never
  * fails: it ends when the store has confirmed it or the backlog has taken it over.
- *
- * <p>A claim sends one command at a time, so that a slow renewal cannot put back what a release took away.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Commands report through their own continuations.
 public final class Claim implements Verdict {
 
     private static final int RENEWALS_PER_LEASE = 3;
-    private static final CompletableFuture<Boolean> IDLE = CompletableFuture.completedFuture(true);
 
     private enum Phase {
         ASKING,
@@ -44,8 +37,8 @@ public final class Claim implements Verdict {
     /** What the store had under the key: {@link #running} if this claim won, and nothing if it gave up. */
     final CompletableFuture<Optional<StoredRecord>> decided = new CompletableFuture<>();
 
-    /** False while no command can have written the running record. */
-    volatile boolean mayBeStored;
+    final Courier courier;
+    final Waiters waiters = new Waiters();
 
     private final Engine engine;
     private final Bid bid;
@@ -53,19 +46,16 @@ public final class Claim implements Verdict {
     private volatile @Nullable StoredRecord finished;
     private volatile @Nullable Thread holder;
     private volatile Result provisional = Result.NONE;
-    private volatile boolean stored;
-    private volatile boolean lossReported;
     private volatile long renewAt;
     private volatile long expiresAt;
     private long startedAt;
     private boolean degraded;
-    private CompletableFuture<Boolean> lastCommand = IDLE;
-    private @Nullable Set<Runnable> waiters;
 
     Claim(Engine engine, Bid bid) {
         this.engine = engine;
         this.bid = bid;
         this.running = StoredRecord.running(engine.nextOwner(), bid.fingerprint());
+        this.courier = new Courier(engine, bid, running);
     }
 
     /** Whether it was won in an outage, in the local table alone. */
@@ -100,21 +90,24 @@ public final class Claim implements Verdict {
     /** The call failed. */
     public CompletableFuture<?> release() {
         if (!move(Phase.RUNNING, Phase.RELEASING)) {
-            return IDLE;
+            return NOTHING_TO_SEND;
         }
         detach();
         // Local retries go on seeing a running call until the store has had its chance to free the key.
-        return giveBack().thenRun(() -> {
-            phase = Phase.FREE;
-            engine.table.remove(bid.key(), this);
-            wakeWaiters();
-        });
+        return giveBack().thenRun(this::vacate);
+    }
+
+    /** Leaves the key to the next call, and makes every later settlement a no-op. */
+    void vacate() {
+        phase = Phase.FREE;
+        engine.table.remove(bid.key(), this);
+        waiters.wake();
     }
 
     private CompletableFuture<?> finish(KeyState state, Result result) {
         synchronized (this) {
             if (phase != Phase.RUNNING && phase != Phase.OVERDUE) {
-                return IDLE;
+                return NOTHING_TO_SEND;
             }
             if (phase == Phase.OVERDUE) {
                 engine.table.putIfAbsent(bid.key(), this);
@@ -125,7 +118,7 @@ public final class Claim implements Verdict {
         }
         detach();
         CompletableFuture<?> confirmed = sendOrDefer();
-        wakeWaiters();
+        waiters.wake();
         return confirmed;
     }
 
@@ -144,21 +137,11 @@ public final class Claim implements Verdict {
 
     /** Sends the settlement, and tells whether nothing remains to be done for it. */
     CompletableFuture<Boolean> resend() {
-        return inTurn(() -> {
-            long left = expiresAt - now();
+        return courier.inTurn(() -> {
             StoredRecord record = finished;
-            CompletableFuture<Boolean> sent;
-            if (left <= 0 || (record == null && !mayBeStored)) {
-                sent = IDLE;
-            } else if (record == null) {
-                sent = engine.store.release(bid.key(), running).handle((held, failure) -> accepted(failure));
-            } else {
-                sent = engine.store
-                        .complete(bid.key(), running, record, Duration.ofNanos(left))
-                        .handle(this::wrote);
-            }
-            return sent.thenApply(confirmed -> {
-                if (confirmed) {
+            return send(record, expiresAt - now()).thenApply(confirmed -> {
+                // An overdue call can finish while its release is on the way.
+                if (confirmed && Objects.equals(record, finished)) {
                     drop();
                 }
                 return confirmed;
@@ -166,44 +149,17 @@ public final class Claim implements Verdict {
         });
     }
 
+    private CompletableFuture<Boolean> send(@Nullable StoredRecord record, long nanosLeft) {
+        if (nanosLeft <= 0) {
+            return NOTHING_TO_SEND;
+        }
+        return record == null ? courier.release() : courier.complete(record, Duration.ofNanos(nanosLeft));
+    }
+
     /** Leaves the local table and the backlog. */
     void drop() {
         engine.table.remove(bid.key(), this);
         engine.backlog.remove(this);
-    }
-
-    private CompletableFuture<Boolean> inTurn(Supplier<CompletableFuture<Boolean>> command) {
-        CompletableFuture<Boolean> mine = new CompletableFuture<>();
-        CompletableFuture<Boolean> before;
-        synchronized (this) {
-            before = lastCommand;
-            lastCommand = mine;
-        }
-        before.thenRun(() -> command.get().thenAccept(mine::complete));
-        return mine;
-    }
-
-    private boolean wrote(@Nullable Held held, @Nullable Throwable failure) {
-        if (!lossReported && (held == Held.BY_ANOTHER || (held == Held.BY_NOBODY && stored))) {
-            reportLoss();
-        }
-        return accepted(failure);
-    }
-
-    private boolean accepted(@Nullable Throwable failure) {
-        if (failure != null && Futures.cause(failure) instanceof StoreUnavailableException outage) {
-            mayBeStored |= outage.mayHaveApplied();
-            engine.outage.note(outage);
-            return false;
-        }
-        // Any other failure is about what the key holds, and sending the command again would not change that.
-        mayBeStored = true;
-        return true;
-    }
-
-    private void reportLoss() {
-        lossReported = true;
-        engine.observer.leaseLost(bid.operation(), bid.key());
     }
 
     CompletableFuture<Optional<StoredRecord>> ask() {
@@ -216,19 +172,19 @@ public final class Claim implements Verdict {
     }
 
     void begin(boolean inStore) {
-        stored = inStore;
+        if (inStore) {
+            courier.noteStored();
+        }
         degraded = !inStore;
-        mayBeStored |= inStore;
         renewAt = inStore ? startedAt + renewalInterval() : startedAt;
         phase = Phase.RUNNING;
         decided.complete(Optional.of(running));
     }
 
     /** This claim did not win. If its command may have been applied all the same, the backlog takes that back. */
-    void withdraw(@Nullable StoredRecord found, boolean mayHaveApplied) {
+    void withdraw(@Nullable StoredRecord found) {
         phase = Phase.FREE;
-        if (mayHaveApplied) {
-            mayBeStored = true;
+        if (courier.mayBeStored()) {
             expiresAt = now() + bid.terms().lease().toNanos();
             engine.backlog.add(this);
         }
@@ -242,36 +198,27 @@ public final class Claim implements Verdict {
         }
         if (holder == null && now - startedAt > engine.limits.maxExecution().toNanos()) {
             abandon();
-        } else if (now - renewAt >= 0) {
-            renewAt = now + renewalInterval();
-            inTurn(() -> phase == Phase.RUNNING
-                            ? engine.store
-                                    .renew(bid.key(), running, bid.terms().lease())
-                                    .handle(this::wrote)
-                            : IDLE)
-                    .thenAccept(renewed -> {
-                        stored |= renewed;
-                        if (!renewed) {
-                            renewAt = now;
-                        }
-                    });
+        } else if (now - renewAt >= 0 && courier.isIdle()) {
+            courier.inTurn(() -> isRunning() ? courier.renew() : NOTHING_TO_SEND)
+                    .thenAccept(renewed -> renewAt = renewed ? now + renewalInterval() : now);
         }
     }
 
     private void abandon() {
-        boolean abandoned;
-        synchronized (this) {
-            abandoned = move(Phase.RUNNING, Phase.OVERDUE);
-            if (abandoned) {
-                engine.table.remove(bid.key(), this);
-                expiresAt = now() + bid.terms().lease().toNanos();
-            }
-        }
-        if (abandoned) {
-            reportLoss();
+        if (giveUp()) {
+            courier.reportLoss();
             sendOrDefer();
-            wakeWaiters();
+            waiters.wake();
         }
+    }
+
+    private synchronized boolean giveUp() {
+        boolean givesUp = move(Phase.RUNNING, Phase.OVERDUE);
+        if (givesUp) {
+            engine.table.remove(bid.key(), this);
+            expiresAt = now() + bid.terms().lease().toNanos();
+        }
+        return givesUp;
     }
 
     /** Makes a finished call's record expire now, once no command of it is on its way. */
@@ -299,15 +246,11 @@ public final class Claim implements Verdict {
         };
     }
 
-    @Nullable
-    StoredRecord recordFor(Thread asker) {
-        return isHeldBy(asker)
-                ? new StoredRecord(KeyState.DONE, running.owner(), bid.fingerprint(), null, provisional)
-                : record();
-    }
-
-    boolean isHeldBy(Thread thread) {
-        return holder == thread && phase == Phase.RUNNING;
+    /** What a repeat finds, if it is on the thread that holds this claim. */
+    Optional<StoredRecord> heldHere() {
+        return holder == Thread.currentThread() && isRunning()
+                ? Optional.of(new StoredRecord(KeyState.DONE, running.owner(), bid.fingerprint(), null, provisional))
+                : Optional.empty();
     }
 
     boolean isRunning() {
@@ -321,32 +264,6 @@ public final class Claim implements Verdict {
     int resultBytes() {
         StoredRecord record = finished;
         return record == null ? 0 : record.result().bytes().length;
-    }
-
-    void onEnd(Runnable waiter) {
-        synchronized (this) {
-            if (phase == Phase.RUNNING || phase == Phase.RELEASING) {
-                waiters = waiters == null ? new LinkedHashSet<>() : waiters;
-                waiters.add(waiter);
-                return;
-            }
-        }
-        waiter.run();
-    }
-
-    synchronized void stopWaiting(Runnable waiter) {
-        if (waiters != null) {
-            waiters.remove(waiter);
-        }
-    }
-
-    private void wakeWaiters() {
-        List<Runnable> woken;
-        synchronized (this) {
-            woken = waiters == null ? List.of() : List.copyOf(waiters);
-            waiters = null;
-        }
-        woken.forEach(Runnable::run);
     }
 
     private synchronized boolean move(Phase from, Phase to) {

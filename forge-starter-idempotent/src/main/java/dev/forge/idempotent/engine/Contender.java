@@ -6,8 +6,8 @@ import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.store.Futures;
 import dev.forge.idempotent.store.StoreUnavailableException;
 import dev.forge.idempotent.store.StoredRecord;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,6 @@ final class Contender {
 
     private final Engine engine;
     private final Bid bid;
-    private final Thread thread = Thread.currentThread();
     private CompletableFuture<Verdict> verdict = new CompletableFuture<>();
     private boolean firstLook = true;
     private boolean waiting;
@@ -35,7 +34,16 @@ final class Contender {
 
     CompletableFuture<Verdict> start() {
         CompletableFuture<Verdict> first = verdict;
-        ask();
+        // Only now is it the caller's thread. Later, a pooled thread that holds the key is running another call.
+        Claim local = engine.table.get(bid.key());
+        Optional<StoredRecord> own = local == null ? Optional.empty() : local.heldHere();
+        if (own.isEmpty()) {
+            ask();
+        } else if (bid.mode() == Mode.EXCLUSIVE) {
+            verdict.complete(new Verdict.Done(own.get()));
+        } else {
+            judge(own.get(), local);
+        }
         return first;
     }
 
@@ -70,7 +78,7 @@ final class Contender {
         if (failed != null && failed.isReleased()) {
             // An earlier attempt of ours, whose release was lost, must not block its own retry.
             failed.resend().thenAccept(released -> {
-                mine.withdraw(released ? null : found, false);
+                mine.withdraw(released ? null : found);
                 if (released) {
                     ask();
                 } else {
@@ -78,29 +86,28 @@ final class Contender {
                 }
             });
         } else {
-            mine.withdraw(found, false);
+            mine.withdraw(found);
             judge(found, null);
         }
     }
 
     private void unanswered(Claim mine, Throwable failure) {
         if (!(failure instanceof StoreUnavailableException outage)) {
-            mine.withdraw(null, false);
+            mine.withdraw(null);
             verdict.completeExceptionally(failure);
             return;
         }
-        engine.outage.note(outage);
+        mine.courier.noteFailed(outage);
         if (sawItRunElsewhere) {
-            mine.withdraw(null, outage.mayHaveApplied());
+            mine.withdraw(null);
             await(null);
             return;
         }
         engine.outage.countAffected();
         if (bid.terms().failClosed()) {
-            mine.withdraw(null, outage.mayHaveApplied());
+            mine.withdraw(null);
             refuse(ErrorCode.STORE_UNAVAILABLE);
         } else {
-            mine.mayBeStored = outage.mayHaveApplied();
             win(mine, false);
         }
     }
@@ -117,12 +124,10 @@ final class Contender {
 
     /** The key is held in this JVM. */
     private void meet(Claim other) {
-        StoredRecord record = other.recordFor(thread);
+        StoredRecord record = other.record();
         if (record == null) {
             engine.table.remove(bid.key(), other);
             ask();
-        } else if (other.isHeldBy(thread) && bid.mode() == Mode.EXCLUSIVE) {
-            verdict.complete(new Verdict.Done(record));
         } else {
             judge(record, other);
         }
@@ -157,8 +162,8 @@ final class Contender {
                     .thenRun(this::ask);
         } else {
             Runnable wake = () -> meet(local);
-            local.onEnd(wake);
-            verdict.whenComplete((ended, failure) -> local.stopWaiting(wake));
+            local.waiters.add(wake);
+            verdict.whenComplete((ended, failure) -> local.waiters.remove(wake));
         }
     }
 
@@ -169,14 +174,11 @@ final class Contender {
         CompletableFuture<Verdict> later = new CompletableFuture<>();
         verdict = later;
         engine.waiting.incrementAndGet();
-        Future<?> deadline = engine.timer.schedule(
-                () -> later.complete(new Verdict.Refused(ErrorCode.IN_PROGRESS)),
-                bid.terms().waitFor().toNanos(),
-                TimeUnit.NANOSECONDS);
-        later.whenComplete((ended, failure) -> {
-            deadline.cancel(false);
-            engine.waiting.decrementAndGet();
-        });
+        later.completeOnTimeout(
+                        new Verdict.Refused(ErrorCode.IN_PROGRESS),
+                        bid.terms().waitFor().toNanos(),
+                        TimeUnit.NANOSECONDS)
+                .whenComplete((ended, failure) -> engine.waiting.decrementAndGet());
         first.complete(new Verdict.Waiting(later));
     }
 

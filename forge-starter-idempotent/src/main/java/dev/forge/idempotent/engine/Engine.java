@@ -6,11 +6,12 @@ import dev.forge.idempotent.store.RecordStore;
 import dev.forge.idempotent.store.StoredRecord;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -56,20 +57,24 @@ public final class Engine implements AutoCloseable {
     final Outage outage;
     final Backlog backlog;
     final AtomicInteger waiting = new AtomicInteger();
-    final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, Futures.daemons("engine"));
+    final ScheduledExecutorService timer;
 
     private final AtomicLong owners = new AtomicLong(new SecureRandom().nextLong());
     private final Map<Digest, CompletableFuture<Boolean>> polls = new ConcurrentHashMap<>();
 
     public Engine(RecordStore store, Observer observer, Limits limits, LongSupplier nanoTime) {
+        this(store, observer, limits, nanoTime, Futures.timer("engine"));
+    }
+
+    Engine(RecordStore store, Observer observer, Limits limits, LongSupplier nanoTime, ScheduledExecutorService timer) {
+        this.timer = timer;
         this.store = store;
         this.observer = observer;
         this.limits = limits;
         this.nanoTime = nanoTime;
         this.outage = new Outage(store, observer, nanoTime);
         this.backlog = new Backlog(limits, outage, timer);
-        timer.setRemoveOnCancelPolicy(true);
-        timer.scheduleWithFixedDelay(this::tick, TICK.toNanos(), TICK.toNanos(), TimeUnit.NANOSECONDS);
+        Futures.repeat(timer, TICK, this::tick);
     }
 
     /** Asks for a key. The future fails only if the store does with something else than an outage. */
@@ -89,6 +94,14 @@ public final class Engine implements AutoCloseable {
         CompletableFuture<Boolean> forgottenHere =
                 local == null ? CompletableFuture.completedFuture(false) : local.forget();
         return forgottenHere.thenCompose(here -> store.forget(key).thenApply(there -> here || there));
+    }
+
+    /** Forgets what this instance holds, as a restart would. Calls that still run record nothing. For the test kit. */
+    public void clear() {
+        for (Claim claim : List.copyOf(table.values())) {
+            claim.vacate();
+            claim.drop();
+        }
     }
 
     /** Calls that hold a key now. */
@@ -154,10 +167,11 @@ public final class Engine implements AutoCloseable {
         return mine;
     }
 
-    void tick() {
+    private void tick() {
+        // A failed call's release goes first, or the renewal of its retry would take that record for a rival's.
+        backlog.resend();
         long now = nanoTime.getAsLong();
         table.values().forEach(claim -> claim.keepAlive(now));
-        backlog.resend();
         outage.check();
     }
 }

@@ -20,6 +20,11 @@ public interface Observer {
         };
     }
 
+    /** Who hears how the call ends that begins on this thread now. It may end on any other. */
+    default Observer forCall() {
+        return this;
+    }
+
     /**
      * A call has ended.
      *

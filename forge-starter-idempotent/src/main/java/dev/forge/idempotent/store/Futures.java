@@ -1,9 +1,15 @@
 package dev.forge.idempotent.store;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import org.springframework.scheduling.support.TaskUtils;
 
 /** What the store's asynchronous callers have in common. */
 public final class Futures {
@@ -22,6 +28,18 @@ public final class Futures {
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException failure ? failure : e;
         }
+    }
+
+    /** One thread, which ignores the tasks that come after its shutdown. */
+    public static ScheduledExecutorService timer(String name) {
+        return new ScheduledThreadPoolExecutor(1, daemons(name), new ThreadPoolExecutor.DiscardPolicy());
+    }
+
+    /** Repeats a task until the timer's shutdown. A failure, such as a passing lack of heap, is logged and no end. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public static void repeat(ScheduledExecutorService timer, Duration interval, Runnable task) {
+        Runnable logged = TaskUtils.decorateTaskWithErrorHandler(task, null, true);
+        timer.scheduleWithFixedDelay(logged, interval.toNanos(), interval.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     /** Threads that do not keep the JVM alive. */

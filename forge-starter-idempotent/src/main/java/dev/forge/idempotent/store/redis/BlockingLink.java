@@ -1,9 +1,11 @@
 package dev.forge.idempotent.store.redis;
 
 import dev.forge.idempotent.store.Futures;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -12,6 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+import org.springframework.data.redis.connection.RedisClusterConnection;
+import org.springframework.data.redis.connection.RedisClusterNode;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.ReturnType;
@@ -23,24 +28,35 @@ import org.springframework.data.redis.connection.ReturnType;
 final class BlockingLink implements Link {
 
     private static final int THREADS = 16;
-    private static final int QUEUE = 10_000;
 
     /** Each driver has its own exception types, but all keep the server's words. */
     private static final Pattern REFUSAL = Pattern.compile("\\b(OOM|READONLY|LOADING|MISCONF|NOREPLICAS|WRONGTYPE)\\b");
 
     private final RedisConnectionFactory factory;
+
+    /** The queue needs no bound: requests stop coming when the first is overdue. */
     private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
-            THREADS, THREADS, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(QUEUE), Futures.daemons("redis"));
+            THREADS, THREADS, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), Futures.daemons("redis"));
+
+    private volatile List<RedisClusterNode> clusterNodes = List.of();
 
     BlockingLink(RedisConnectionFactory factory) {
         this.factory = factory;
         threads.allowCoreThreadTimeOut(true);
     }
 
-    /** The driver reconnects by itself, so this only warms it. */
+    /** The driver reconnects by itself, so this only learns which node of a Cluster has which slots. */
     @Override
-    public CompletableFuture<?> connect() {
-        return ask(RedisConnection::ping);
+    public CompletableFuture<Void> connect() {
+        return ask(BlockingLink::clusterNodes).thenAccept(nodes -> clusterNodes = nodes);
+    }
+
+    private static List<RedisClusterNode> clusterNodes(RedisConnection connection) {
+        List<RedisClusterNode> nodes = new ArrayList<>();
+        if (connection instanceof RedisClusterConnection cluster) {
+            cluster.clusterGetNodes().forEach(nodes::add);
+        }
+        return nodes;
     }
 
     @Override
@@ -59,17 +75,27 @@ final class BlockingLink implements Link {
 
     @Override
     public String shardOf(byte[] key) {
-        return "";
+        int slot = ClusterSlotHashUtil.calculateSlot(key);
+        return clusterNodes.stream()
+                .filter(node -> node.servesSlot(slot))
+                .map(node -> String.valueOf(node.getId()))
+                .findFirst()
+                .orElse("");
     }
 
     @Override
     public CompletableFuture<String> memoryInfo() {
-        return ask(connection -> connection.serverCommands().info("memory"));
+        return ask(connection -> String.valueOf(connection.serverCommands().info("memory")));
     }
 
-    private CompletableFuture<String> ask(Function<RedisConnection, @Nullable Object> question) {
-        CompletableFuture<String> answer = new CompletableFuture<>();
-        run(answer, connection -> String.valueOf(question.apply(connection)));
+    @Override
+    public boolean isStale() {
+        return false;
+    }
+
+    private <T> CompletableFuture<T> ask(Function<RedisConnection, T> question) {
+        CompletableFuture<T> answer = new CompletableFuture<>();
+        run(answer, question);
         return answer;
     }
 

@@ -8,10 +8,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
@@ -23,7 +23,12 @@ import org.springframework.core.NestedExceptionUtils;
 @SuppressWarnings("FutureReturnValueIgnored") // A failed probe or connection is simply tried again.
 final class Breaker implements AutoCloseable {
 
-    private static final long PROBE_MILLIS = 250;
+    private static final Duration PROBE_INTERVAL = Duration.ofMillis(250);
+    private static final long RECONNECT_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final int FIRST_CONTACT_SECONDS = 10;
+
+    /** Drivers, and Redis for an unknown command, go on to quote the arguments, which hold results. */
+    private static final Pattern ARGUMENTS = Pattern.compile("(?i)[,.]? ?(command:|params:|with args)");
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Trouble(String reason, boolean silent, byte[] probeKey) {}
@@ -33,16 +38,37 @@ final class Breaker implements AutoCloseable {
     private final UnaryOperator<byte[]> probeKeyBeside;
     private final Map<String, Trouble> shards = new ConcurrentHashMap<>();
     private final Set<String> probing = ConcurrentHashMap.newKeySet();
-    private final ScheduledExecutorService timer =
-            Executors.newSingleThreadScheduledExecutor(Futures.daemons("watchdog"));
+    private final ScheduledExecutorService timer = Futures.timer("watchdog");
+    private final EvictionCheck eviction;
+    private volatile long reconnectAt = System.nanoTime();
 
     Breaker(Link link, Duration timeout, UnaryOperator<byte[]> probeKeyBeside) {
         this.link = link;
         this.watchdog = new Watchdog(timeout);
         this.probeKeyBeside = probeKeyBeside;
-        long beat = watchdog.interval().toNanos();
-        timer.scheduleWithFixedDelay(watchdog::beat, beat, beat, TimeUnit.NANOSECONDS);
-        timer.scheduleWithFixedDelay(this::probe, PROBE_MILLIS, PROBE_MILLIS, TimeUnit.MILLISECONDS);
+        this.eviction = new EvictionCheck(link);
+        Futures.repeat(timer, watchdog.interval(), watchdog::beat);
+        Futures.repeat(timer, PROBE_INTERVAL, this::probe);
+    }
+
+    /** Waits for a first connection and a first reply, because a cold JVM is slow at both and that is no outage. */
+    void awaitFirstContact(byte[] key) {
+        Request probe = new Request(Script.PROBE, probeKeyBeside.apply(key));
+        link.connect()
+                .exceptionallyCompose(cold -> link.connect())
+                .thenCompose(connected -> {
+                    link.send(probe);
+                    return probe;
+                })
+                .orTimeout(FIRST_CONTACT_SECONDS, TimeUnit.SECONDS)
+                .handle((reply, failure) -> {
+                    if (failure != null) {
+                        shards.put(link.shardOf(key), trouble(Futures.cause(failure), probe.key));
+                    }
+                    eviction.runOnce();
+                    return true;
+                })
+                .join();
     }
 
     /** Sends the request. Pass its failure to {@link #failed}. */
@@ -64,7 +90,7 @@ final class Breaker implements AutoCloseable {
     }
 
     /** Notes a request's failure, and returns what to tell its sender. */
-    RuntimeException failed(byte[] key, Throwable thrown) {
+    RuntimeException failed(Request request, Throwable thrown) {
         Throwable failure = Futures.cause(thrown);
         if (failure instanceof StoreUnavailableException known) {
             return known;
@@ -72,17 +98,15 @@ final class Breaker implements AutoCloseable {
         if (failure instanceof Refusal refusal && refusal.is("WRONGTYPE")) {
             return StoredRecord.unreadable();
         }
-        Trouble trouble = trouble(failure, probeKeyBeside.apply(key));
-        shards.put(link.shardOf(key), trouble);
-        return new StoreUnavailableException(trouble.reason(), trouble.silent());
+        Trouble trouble = trouble(failure, probeKeyBeside.apply(request.key));
+        shards.put(link.shardOf(request.key), trouble);
+        return new StoreUnavailableException(trouble.reason(), trouble.silent() || request.repeated);
     }
 
     private static Trouble trouble(Throwable failure, byte[] probeKey) {
         Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
         String words = root.getMessage() == null ? root.getClass().getSimpleName() : root.getMessage();
-        // Some drivers append the command and its arguments, which hold results.
-        String reason = words.split("(?i)[,.]? ?(command|params):", 2)[0];
-        return new Trouble(reason, !(failure instanceof Refusal), probeKey);
+        return new Trouble(ARGUMENTS.split(words, 2)[0], !(failure instanceof Refusal), probeKey);
     }
 
     Optional<String> trouble() {
@@ -102,11 +126,14 @@ final class Breaker implements AutoCloseable {
     private void probed(String shard, Trouble before, @Nullable Throwable failure) {
         if (failure == null) {
             shards.remove(shard);
+            eviction.runOnce();
         } else {
             Trouble trouble = trouble(Futures.cause(failure), before.probeKey());
             shards.put(shard, trouble);
-            if (!(failure instanceof Refusal refusal && refusal.is("OOM"))) {
+            boolean full = failure instanceof Refusal refusal && refusal.is("OOM");
+            if (!full && System.nanoTime() - reconnectAt >= 0) {
                 // The connection may be half open, or lead to a demoted primary.
+                reconnectAt = System.nanoTime() + RECONNECT_NANOS;
                 link.connect();
             }
         }
@@ -116,7 +143,7 @@ final class Breaker implements AutoCloseable {
     @Override
     public void close() {
         timer.shutdownNow();
-        link.close();
         watchdog.expireAll();
+        link.close();
     }
 }

@@ -4,6 +4,7 @@ import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.ClusterClientOptions;
@@ -42,11 +43,7 @@ record LettuceClient(
                 .autoReconnect(false)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
                 .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
-                .socketOptions(theirs.getOptions()
-                        .getSocketOptions()
-                        .mutate()
-                        .connectTimeout(connectTimeout)
-                        .build());
+                .socketOptions(socketLike(theirs.getOptions().getSocketOptions(), connectTimeout));
         if (theirs instanceof RedisClusterClient) {
             List<RedisURI> seeds = new ArrayList<>();
             for (Object seed : (Iterable<?>) field(theirs, "initialUris")) {
@@ -84,17 +81,32 @@ record LettuceClient(
                         .thenApply(connection -> connection));
     }
 
+    /** Without keep-alives, a firewall forgets an idle connection and the next call takes that for an outage. */
+    private static SocketOptions socketLike(SocketOptions theirs, Duration connectTimeout) {
+        SocketOptions.Builder socket = theirs.mutate().connectTimeout(connectTimeout);
+        if (!theirs.isKeepAlive()) {
+            socket.keepAlive(SocketOptions.KeepAliveOptions.builder()
+                    .enable()
+                    .idle(Duration.ofSeconds(30))
+                    .interval(Duration.ofSeconds(5))
+                    .build());
+        }
+        return socket.build();
+    }
+
     /** Lettuce has no getter for a client's address, and only the address has all of Boot's settings applied. */
     private static Object field(AbstractRedisClient client, String name) {
         return Objects.requireNonNull(new DirectFieldAccessor(client).getPropertyValue(name));
     }
 
     private static RedisURI copy(RedisURI theirs, Duration timeout) {
-        RedisURI uri = RedisURI.builder(theirs).withTimeout(timeout).build();
+        RedisURI.Builder uri = RedisURI.builder(theirs).withTimeout(timeout);
+        // Lettuce's own copy leaves these out.
+        theirs.getSentinels().forEach(sentinel -> uri.withSentinel(copy(sentinel, timeout)));
         if (theirs.getSentinelMasterId() != null) {
-            uri.setSentinelMasterId(theirs.getSentinelMasterId());
+            uri.withSentinelMasterId(theirs.getSentinelMasterId());
         }
-        return uri;
+        return uri.build();
     }
 
     private static ClientResources resourcesLike(ClientResources theirs) {

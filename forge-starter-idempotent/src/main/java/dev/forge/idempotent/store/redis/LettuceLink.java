@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The tuned path: one connection of our own, which all callers share. */
@@ -23,27 +24,32 @@ import org.jspecify.annotations.Nullable;
 final class LettuceLink implements Link {
 
     private static final int CLOSE_SECONDS = 2;
+    private static final int ATTEMPT_SECONDS = 30;
 
     private final LettuceClient client;
     private final Duration timeout;
-    private final AtomicReference<CompletableFuture<?>> connecting =
+    private final BooleanSupplier stale;
+    private final AtomicReference<CompletableFuture<Void>> connecting =
             new AtomicReference<>(CompletableFuture.completedFuture(null));
     private volatile @Nullable StatefulConnection<byte[], byte[]> connection;
+    private volatile boolean closed;
 
-    LettuceLink(LettuceClient client, Duration timeout) {
+    LettuceLink(LettuceClient client, Duration timeout, BooleanSupplier stale) {
+        this.stale = stale;
         this.client = client;
         this.timeout = timeout;
     }
 
     @Override
-    public CompletableFuture<?> connect() {
-        CompletableFuture<?> last = connecting.get();
+    public CompletableFuture<Void> connect() {
+        CompletableFuture<Void> last = connecting.get();
         CompletableFuture<Boolean> start = new CompletableFuture<>();
         // Opening a channel can resolve names and load classes, which no caller's or I/O thread should wait for.
-        CompletableFuture<?> attempt = start.thenComposeAsync(
+        CompletableFuture<Void> attempt = start.thenComposeAsync(
                         go -> client.connector().get(),
                         client.client().getResources().eventExecutorGroup())
-                .thenAccept(this::use);
+                .thenAccept(this::use)
+                .orTimeout(ATTEMPT_SECONDS, TimeUnit.SECONDS);
         if (last.isDone() && connecting.compareAndSet(last, attempt)) {
             start.complete(true);
         }
@@ -53,7 +59,9 @@ final class LettuceLink implements Link {
     private void use(StatefulConnection<byte[], byte[]> fresh) {
         StatefulConnection<byte[], byte[]> old = connection;
         connection = fresh;
-        if (old != null) {
+        if (closed) {
+            fresh.closeAsync();
+        } else if (old != null) {
             fresh.getResources()
                     .eventExecutorGroup()
                     .schedule(old::closeAsync, timeout.toNanos(), TimeUnit.NANOSECONDS);
@@ -62,7 +70,10 @@ final class LettuceLink implements Link {
 
     @Override
     public void send(Request request) {
-        send(request, request.script == null ? CommandType.SET : CommandType.EVALSHA, true);
+        // A new connection to a Cluster disturbs the healthy shards too, so a probe waits for the breaker's.
+        boolean mayReconnect =
+                request.script != Script.PROBE || !(connection instanceof StatefulRedisClusterConnection);
+        send(request, request.script == null ? CommandType.SET : CommandType.EVALSHA, mayReconnect);
     }
 
     private void send(Request request, CommandType type, boolean mayReconnect) {
@@ -81,13 +92,10 @@ final class LettuceLink implements Link {
                 request.complete(reply);
             } else if (failure instanceof RedisCommandExecutionException) {
                 refused(request, type, new Refusal(String.valueOf(failure.getMessage())));
-            } else if (!mayReconnect) {
-                request.completeExceptionally(failure);
-            } else if (used == connection) {
-                // A dropped connection is no outage while a new one can be had, and every command is safe to repeat.
-                sendAfterConnecting(request, type);
+            } else if (mayReconnect) {
+                repeat(request, type, used);
             } else {
-                send(request, type, false);
+                request.completeExceptionally(failure);
             }
         });
         try {
@@ -97,9 +105,19 @@ final class LettuceLink implements Link {
         }
     }
 
+    /** A dropped connection is no outage while a new one can be had, and every command is safe to repeat. */
+    private void repeat(Request request, CommandType type, StatefulConnection<byte[], byte[]> dropped) {
+        request.repeated = true;
+        if (dropped != connection) {
+            send(request, type, false);
+        } else if (!request.isDone()) {
+            sendAfterConnecting(request, type);
+        }
+    }
+
     private void refused(Request request, CommandType type, Refusal refusal) {
         if (type == CommandType.EVALSHA && refusal.is("NOSCRIPT")) {
-            send(request, CommandType.EVAL, true);
+            send(request, CommandType.EVAL, !request.repeated);
         } else {
             request.completeExceptionally(refusal);
         }
@@ -150,11 +168,17 @@ final class LettuceLink implements Link {
         }
         return connection instanceof StatefulRedisConnection<?, ?> single
                 ? single.async().info("memory").toCompletableFuture()
-                : CompletableFuture.completedFuture("");
+                : CompletableFuture.failedFuture(new IllegalStateException("Not connected"));
+    }
+
+    @Override
+    public boolean isStale() {
+        return stale.getAsBoolean();
     }
 
     @Override
     public void close() {
+        closed = true;
         // If the application has stopped the shared threads already, nothing would ever report the end.
         client.client()
                 .shutdownAsync(0, CLOSE_SECONDS, TimeUnit.SECONDS)

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 interface Link extends AutoCloseable {
 
     /** Connects anew, to wherever the primaries now are. The old connection serves until the new one stands. */
-    CompletableFuture<?> connect();
+    CompletableFuture<Void> connect();
 
     /** Ends the request with its reply, a {@link Refusal} or the driver's failure, or never. */
     void send(Request request);
@@ -19,6 +19,9 @@ interface Link extends AutoCloseable {
 
     /** The memory section of {@code INFO}. */
     CompletableFuture<String> memoryInfo();
+
+    /** Whether the application has restarted its driver since this link was made. */
+    boolean isStale();
 
     @Override
     void close();

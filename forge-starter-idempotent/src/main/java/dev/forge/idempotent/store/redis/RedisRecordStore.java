@@ -3,25 +3,19 @@ package dev.forge.idempotent.store.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.forge.idempotent.codec.Digest;
-import dev.forge.idempotent.store.Futures;
 import dev.forge.idempotent.store.RecordStore;
 import dev.forge.idempotent.store.StoredRecord;
+import io.lettuce.core.AbstractRedisClient;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * One Redis string per key. Every command names one key and answers with the value that it found. A claim and a
@@ -30,11 +24,9 @@ import org.springframework.util.function.SingletonSupplier;
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to the future that is returned.
 public final class RedisRecordStore implements RecordStore {
 
-    private static final Log log = LogFactory.getLog(RedisRecordStore.class);
     private static final boolean LETTUCE = ClassUtils.isPresent("io.lettuce.core.RedisClient", null);
-    private static final Pattern EVICTION = Pattern.compile("maxmemory_policy[:=]((?:volatile|allkeys)-[a-z]+)");
+    private static final Duration MIN_TIMEOUT = Duration.ofMillis(10);
     private static final Duration MIN_CONNECT_TIMEOUT = Duration.ofSeconds(2);
-    private static final int FIRST_CONNECTION_SECONDS = 10;
     private static final byte[] NX = bytes("NX");
     private static final byte[] GET = bytes("GET");
     private static final byte[] PX = bytes("PX");
@@ -42,16 +34,20 @@ public final class RedisRecordStore implements RecordStore {
 
     private final String prefix;
     private final Duration timeout;
-    private final SingletonSupplier<Breaker> breaker;
+    private final Supplier<RedisConnectionFactory> factory;
     private volatile @Nullable Breaker opened;
+    private @Nullable Link link;
     private volatile boolean hasSetNxGet;
     private volatile boolean hasSetIfEq;
 
     /** Connects on {@link #open} or the first command, not before. */
     public RedisRecordStore(Supplier<RedisConnectionFactory> factory, String prefix, Duration timeout) {
+        if (timeout.compareTo(MIN_TIMEOUT) < 0) {
+            throw new IllegalArgumentException("idempotent.redis.timeout is " + timeout + ". Set it to 10ms or more.");
+        }
         this.prefix = prefix;
         this.timeout = timeout;
-        this.breaker = SingletonSupplier.of(() -> connect(factory.get()));
+        this.factory = factory;
     }
 
     @Override
@@ -63,17 +59,16 @@ public final class RedisRecordStore implements RecordStore {
             return send(new Request(Script.CLAIM, key, value, millis), RedisRecordStore::record);
         }
         CompletableFuture<Optional<StoredRecord>> answer = new CompletableFuture<>();
-        breaker.obtain()
-                .send(new Request(null, key, value, NX, GET, PX, millis))
-                .whenComplete((found, failure) -> {
-                    if (failure instanceof Refusal refusal) {
-                        // Where writes are refused, the script can still read a record.
-                        hasSetNxGet &= !refusal.is("ERR ");
-                        send(new Request(Script.CLAIM, key, value, millis), RedisRecordStore::record, answer);
-                    } else {
-                        answer(key, found, failure, RedisRecordStore::record, answer);
-                    }
-                });
+        Request set = new Request(null, key, value, NX, GET, PX, millis);
+        breaker().send(set).whenComplete((found, failure) -> {
+            if (failure instanceof Refusal refusal) {
+                // Where writes are refused, the script can still read a record.
+                hasSetNxGet &= !refusal.is("ERR ");
+                send(set.instead(Script.CLAIM, value, millis), RedisRecordStore::record, answer);
+            } else {
+                answer(set, found, failure, RedisRecordStore::record, answer);
+            }
+        });
         return answer;
     }
 
@@ -95,16 +90,15 @@ public final class RedisRecordStore implements RecordStore {
             return send(new Request(Script.COMPLETE, key, value, millis), held);
         }
         CompletableFuture<Held> answer = new CompletableFuture<>();
-        breaker.obtain()
-                .send(new Request(null, key, value, IFEQ, own, GET, PX, millis))
-                .whenComplete((found, failure) -> {
-                    if (failure instanceof Refusal || (failure == null && !Arrays.equals(found, own))) {
-                        hasSetIfEq &= !(failure instanceof Refusal refusal && refusal.is("ERR "));
-                        send(new Request(Script.COMPLETE, key, value, millis), held, answer);
-                    } else {
-                        answer(key, found, failure, held, answer);
-                    }
-                });
+        Request set = new Request(null, key, value, IFEQ, own, GET, PX, millis);
+        breaker().send(set).whenComplete((found, failure) -> {
+            if (failure instanceof Refusal || (failure == null && !Arrays.equals(found, own))) {
+                hasSetIfEq &= !(failure instanceof Refusal refusal && refusal.is("ERR "));
+                send(set.instead(Script.COMPLETE, value, millis), held, answer);
+            } else {
+                answer(set, found, failure, held, answer);
+            }
+        });
         return answer;
     }
 
@@ -131,19 +125,17 @@ public final class RedisRecordStore implements RecordStore {
     }
 
     private <T> void send(Request request, Function<byte @Nullable [], T> reading, CompletableFuture<T> answer) {
-        breaker.obtain()
-                .send(request)
-                .whenComplete((found, failure) -> answer(request.key, found, failure, reading, answer));
+        breaker().send(request).whenComplete((found, failure) -> answer(request, found, failure, reading, answer));
     }
 
     private <T> void answer(
-            byte[] key,
+            Request request,
             byte @Nullable [] found,
             @Nullable Throwable failure,
             Function<byte @Nullable [], T> reading,
             CompletableFuture<T> answer) {
         if (failure != null) {
-            answer.completeExceptionally(breaker.obtain().failed(key, failure));
+            answer.completeExceptionally(breaker().failed(request, failure));
             return;
         }
         try {
@@ -176,48 +168,46 @@ public final class RedisRecordStore implements RecordStore {
         return text.getBytes(UTF_8);
     }
 
-    @Override
-    public void open() {
-        breaker.obtain();
+    private Breaker breaker() {
+        Breaker current = opened;
+        return current == null ? connect() : current;
     }
 
-    /** Waits for the first connection, because a cold one is slow and that is no outage. */
-    private Breaker connect(RedisConnectionFactory factory) {
-        Link link = link(factory);
+    @Override
+    public void open() {
+        connect();
+    }
+
+    private synchronized Breaker connect() {
+        Breaker old = opened;
+        if (old != null && link != null && !link.isStale()) {
+            return old;
+        }
+        link = linkLike(factory.get());
         hasSetNxGet = link.sendsSet();
         hasSetIfEq = link.sendsSet();
         // The braces put the probe in the key's slot.
         Breaker created = new Breaker(link, timeout, key -> bytes(prefix + '{' + new String(key, UTF_8) + '}'));
-        try {
-            link.connect()
-                    .copy()
-                    .orTimeout(FIRST_CONNECTION_SECONDS, TimeUnit.SECONDS)
-                    .join();
-            link.memoryInfo().thenAccept(RedisRecordStore::warnOfEviction);
-        } catch (RuntimeException e) {
-            RuntimeException unused = created.failed(bytes(prefix), Futures.cause(e));
-        }
+        created.awaitFirstContact(bytes(prefix));
         opened = created;
+        if (old != null) {
+            old.close();
+        }
         return created;
     }
 
-    private Link link(RedisConnectionFactory factory) {
-        if (LETTUCE && factory instanceof LettuceConnectionFactory lettuce) {
+    private Link linkLike(RedisConnectionFactory theirs) {
+        if (LETTUCE && theirs instanceof LettuceConnectionFactory lettuce) {
             Duration connectTimeout = timeout.compareTo(MIN_CONNECT_TIMEOUT) > 0 ? timeout : MIN_CONNECT_TIMEOUT;
-            LettuceClient client = LettuceClient.like(lettuce.getRequiredNativeClient(), connectTimeout);
+            AbstractRedisClient model = lettuce.getRequiredNativeClient();
+            LettuceClient client = LettuceClient.like(model, connectTimeout);
             if (client != null) {
-                return new LettuceLink(client, timeout);
+                // A factory that is stopped can take the threads that we share with it.
+                return new LettuceLink(
+                        client, timeout, () -> lettuce.isRunning() && lettuce.getNativeClient() != model);
             }
         }
-        return new BlockingLink(factory);
-    }
-
-    private static void warnOfEviction(String info) {
-        Matcher policy = EVICTION.matcher(info);
-        if (policy.find()) {
-            log.warn("Redis has maxmemory-policy " + policy.group(1) + ", so when it is full it drops idempotency"
-                    + " records and their duplicates run again. Set maxmemory-policy to noeviction.");
-        }
+        return new BlockingLink(theirs);
     }
 
     @Override

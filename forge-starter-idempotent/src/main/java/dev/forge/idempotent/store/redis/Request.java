@@ -12,12 +12,25 @@ final class Request extends CompletableFuture<byte @Nullable []> {
     final byte[] key;
     final byte[][] arguments;
 
-    /** The beat of the {@link Watchdog} at which it is overdue. */
-    long deadline;
+    /** The beat of the {@link Watchdog} at which it was sent. */
+    long sentAt;
+
+    /** The beat from which its time counts. */
+    long countsFrom;
+
+    /** It was sent before and got no reply, so a refusal does not prove that it changed nothing. */
+    volatile boolean repeated;
 
     Request(@Nullable Script script, byte[] key, byte[]... arguments) {
         this.script = script;
         this.key = key;
         this.arguments = arguments;
+    }
+
+    /** The same job as a script. */
+    Request instead(Script replacement, byte[]... scriptArguments) {
+        Request request = new Request(replacement, key, scriptArguments);
+        request.repeated = repeated;
+        return request;
     }
 }

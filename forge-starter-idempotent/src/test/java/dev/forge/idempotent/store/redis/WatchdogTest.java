@@ -1,0 +1,60 @@
+package dev.forge.idempotent.store.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class WatchdogTest {
+
+    private final Watchdog watchdog = new Watchdog(Duration.ofMillis(500));
+
+    @Test
+    void unansweredRequestsEndTogetherAfterOneTimeout() {
+        List<Request> requests = sent(3);
+        beat(9);
+        assertThat(requests).noneMatch(Request::isDone);
+        beat(1);
+        assertThat(requests).allMatch(Request::isCompletedExceptionally);
+    }
+
+    @Test
+    void queueThatMovesIsNoOutageForUpToTenTimeouts() {
+        List<Request> requests = sent(100);
+        for (int i = 0; i < 19; i++) {
+            requests.get(i).complete(null);
+            beat(5);
+        }
+        assertThat(requests).noneMatch(Request::isCompletedExceptionally);
+
+        requests.get(19).complete(null);
+        beat(5);
+        assertThat(requests.subList(20, 100)).allMatch(Request::isCompletedExceptionally);
+    }
+
+    @Test
+    void answersOfOtherShardsDoNotExtendTheWait() {
+        Request unanswered = sent(1).get(0);
+        for (int i = 0; i < 10; i++) {
+            sent(1).get(0).complete(null);
+            beat(1);
+        }
+        assertThat(unanswered).isCompletedExceptionally();
+    }
+
+    private List<Request> sent(int count) {
+        List<Request> requests = Stream.generate(() -> new Request(null, new byte[0]))
+                .limit(count)
+                .toList();
+        requests.forEach(watchdog::watch);
+        return requests;
+    }
+
+    private void beat(int times) {
+        for (int i = 0; i < times; i++) {
+            watchdog.beat();
+        }
+    }
+}
