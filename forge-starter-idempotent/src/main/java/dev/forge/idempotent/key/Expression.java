@@ -75,7 +75,9 @@ public final class Expression {
     public @Nullable Object evaluateOrRefuse(@Nullable Object[] values) {
         try {
             return evaluate(values);
-        } catch (EvaluationException e) {
+        } catch (IdempotentException refusal) {
+            throw refusal;
+        } catch (RuntimeException e) {
             SpelMessage code = e instanceof SpelEvaluationException failure ? failure.getMessageCode() : null;
             if (code != null && ON_NULL.contains(code)) {
                 throw KeyParts.missing(label);
@@ -84,7 +86,7 @@ public final class Expression {
             boolean typo = code == SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE || code == SpelMessage.METHOD_NOT_FOUND;
             IdempotentException refusal = ErrorCode.KEY_INVALID.exception("The " + attribute + " of " + label
                     + " cannot be evaluated. Correct " + spel.getExpressionString() + ": "
-                    + (typo ? e.getSimpleMessage() : Objects.toString(code, "it failed")));
+                    + (typo ? e.getMessage() : Objects.toString(code, e.getClass().getSimpleName())));
             refusal.addSuppressed(e);
             throw refusal;
         }

@@ -53,7 +53,7 @@ final class RequiredOperand extends SpelNodeImpl {
             throw KeyParts.missing(label);
         }
         if (!HAS_TEXT.get(value.getClass())) {
-            throw ErrorCode.KEY_INVALID.exception("The key of " + label + " adds " + operand.toStringAST()
+            throw ErrorCode.KEY_INVALID.exception("The key of " + label + " adds " + toStringAST()
                     + " to text, but it has no text of its own. Write the key as a list of parts: {#a, #b}.");
         }
         return typed;

@@ -66,8 +66,12 @@ final class Variables extends StandardEvaluationContext {
         return shared.getTypeConverter();
     }
 
-    /** Reads a map's keys as properties. Unlike with Spring's accessor, a key that is absent is null. */
-    private static final class MapEntries implements PropertyAccessor {
+    /** Reads a map's keys as properties. Unlike with Spring's own accessor, a key that is absent is null. */
+    private static final class MapEntries extends ReflectivePropertyAccessor {
+
+        MapEntries() {
+            super(false);
+        }
 
         @Override
         public Class<?>[] getSpecificTargetClasses() {
@@ -85,13 +89,8 @@ final class Variables extends StandardEvaluationContext {
         }
 
         @Override
-        public boolean canWrite(EvaluationContext context, @Nullable Object target, String name) {
-            return false;
-        }
-
-        @Override
-        public void write(EvaluationContext context, @Nullable Object target, String name, @Nullable Object value) {
-            throw new UnsupportedOperationException("An expression cannot change an argument");
+        public PropertyAccessor createOptimalAccessor(EvaluationContext context, @Nullable Object target, String name) {
+            return this;
         }
     }
 }
