@@ -29,7 +29,8 @@ class ArchitectureTest {
     void packagesDependOneWay() {
         JavaClasses main = new ClassFileImporter()
                 .withImportOption(new ImportOption.DoNotIncludeTests())
-                .importUrl(Idempotent.class.getProtectionDomain().getCodeSource().getLocation());
+                .importUrl(
+                        Idempotent.class.getProtectionDomain().getCodeSource().getLocation());
         for (int i = 0; i < LAYERS.size() - 1; i++) {
             noClasses()
                     .that()

@@ -14,12 +14,15 @@ import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Finds the methods to guard: by an annotation of their own, by their class's, or by {@code idempotent.pointcut}. */
 public final class Declarations extends StaticMethodMatcherPointcut {
 
+    private static final String DUBBO_STUB = "org.apache.dubbo.rpc.service.Destroyable";
+    private static final String FEIGN_CLIENT = "org.springframework.cloud.openfeign.FeignClient";
     private static final Idempotent DEFAULTS =
             MergedAnnotation.of(Idempotent.class).synthesize();
 
@@ -91,7 +94,15 @@ public final class Declarations extends StaticMethodMatcherPointcut {
 
     private static boolean isCandidate(Class<?> type) {
         String name = type.getName();
-        return !name.startsWith("org.springframework.") && !name.startsWith("java.");
+        return !name.startsWith("org.springframework.") && !name.startsWith("java.") && !isClientStub(type);
+    }
+
+    /** A remote client shares an annotated interface with its server, and the guard belongs to the server. */
+    private static boolean isClientStub(Class<?> type) {
+        return ClassUtils.getAllInterfacesForClassAsSet(type).stream()
+                .anyMatch(api -> api.getName().equals(DUBBO_STUB)
+                        || (Proxy.isProxyClass(type)
+                                && MergedAnnotations.from(api).isPresent(FEIGN_CLIENT)));
     }
 
     private static boolean isOurs(Class<?> type) {

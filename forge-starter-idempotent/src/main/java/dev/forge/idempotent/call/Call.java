@@ -25,6 +25,7 @@ public final class Call {
     final Entry entry;
     final @Nullable Lineage lineage;
 
+    private final Observer observer;
     private final Operation operation;
     private final CallKey key;
     private final Mode mode;
@@ -41,6 +42,7 @@ public final class Call {
             Locale locale,
             long started) {
         this.calls = calls;
+        this.observer = calls.observer().forCall();
         this.operation = operation;
         this.key = key;
         this.entry = entry;
@@ -205,7 +207,7 @@ public final class Call {
     }
 
     void report(String outcome) {
-        calls.observer().called(operation.name(), key.digest(), outcome);
+        observer.called(operation.name(), key.digest(), outcome);
     }
 
     void timed(long settleNanos) {

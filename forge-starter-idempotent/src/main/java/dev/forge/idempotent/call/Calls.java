@@ -35,7 +35,7 @@ public record Calls(
         try {
             key = keys.of(operation.rule(), inputs, entry);
         } catch (IdempotentException e) {
-            observer.called(operation.name(), null, e.code());
+            observer.forCall().called(operation.name(), null, e.code());
             throw e;
         }
         Execution parent = Execution.innermost();

@@ -35,6 +35,16 @@ public interface Entry extends Origin {
     /** The key is claimed, and the method is about to run. */
     default void started(Execution execution) {}
 
+    /** Runs the method, which after a wait may be on another thread than the one that the call came in on. */
+    default @Nullable Object around(Body method) throws Throwable {
+        return method.run();
+    }
+
+    /** The part of the method's value that may be stored. */
+    default @Nullable Object storable(@Nullable Object value) {
+        return value;
+    }
+
     /**
      * The method has returned, or its future has ended well. An entry may keep the execution and settle it later.
      *
@@ -42,6 +52,16 @@ public interface Entry extends Origin {
      */
     default CompletableFuture<?> returned(Execution execution, @Nullable Object value) {
         return execution.settle(value);
+    }
+
+    /** Whether a method that returned has failed all the same, as by an HTTP status. The ledger asks before the commit. */
+    default boolean isFailure(Execution execution, @Nullable Object value) {
+        return false;
+    }
+
+    /** False if the method can also answer by other means, such as a response parameter, which the ledger cannot replay. */
+    default boolean answersByValueAlone() {
+        return true;
     }
 
     /** The value that a duplicate returns. */

@@ -2,13 +2,16 @@ package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentContext;
+import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.codec.Digest;
 import dev.forge.idempotent.engine.Claim;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.store.Result;
+import dev.forge.idempotent.store.StoredRecord;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -28,7 +31,8 @@ public final class Execution extends IdempotentContext {
     private volatile Work work = new Work();
     private volatile @Nullable Lineage lineage;
     private volatile boolean sharesBody;
-    private volatile boolean doneBefore;
+    private volatile @Nullable StoredRecord found;
+    private volatile @Nullable ErrorCode refused;
 
     Execution(Call call, Claim claim) {
         this.call = call;
@@ -72,7 +76,7 @@ public final class Execution extends IdempotentContext {
     public @Nullable Object invoke(Body body) throws Throwable {
         claim.hold(Result.NONE);
         try {
-            return asCurrent(this, body);
+            return asCurrent(this, () -> call.entry.around(body));
         } finally {
             claim.detach();
         }
@@ -100,21 +104,48 @@ public final class Execution extends IdempotentContext {
 
     /** The method has returned this value. Its entry point settles the call, now or later. */
     public CompletableFuture<?> returned(@Nullable Object value) {
-        return doneBefore && call.mode() != Mode.REPLAY ? succeed(Result.NONE) : call.entry.returned(this, value);
+        StoredRecord first = found;
+        return first != null && refused != null ? succeed(first.result()) : call.entry.returned(this, value);
     }
 
     /** What the caller gets for the method's value. */
     public @Nullable Object answer(@Nullable Object value) {
-        return doneBefore && call.mode() != Mode.REPLAY ? call.entry.refuse(call.refusal(ErrorCode.DUPLICATE)) : value;
+        ErrorCode error = refused;
+        return error == null ? value : call.entry.refuse(call.refusal(error));
     }
 
-    /** The method did not run, because the ledger had the call. The value that comes back is the first call's. */
-    public void foundDone() {
-        doneBefore = true;
+    /** What the ledger keeps of a success. */
+    public StoredRecord recordOf(@Nullable Object value) {
+        Digest parent = call.lineage == null ? null : call.lineage.parent();
+        Result result = wantsResult() && call.entry.answersByValueAlone() ? encode(value) : Result.NONE;
+        return new StoredRecord(KeyState.DONE, 0, call.key().fingerprint(), parent, result);
+    }
+
+    /**
+     * The method does not run, because the ledger has the call. A refusal is kept for {@link #answer}, since an exception
+     * from here would doom a transaction that the caller shares.
+     *
+     * @return the first call's value, if this call may have it
+     */
+    public @Nullable Object foundDone(StoredRecord first) {
+        found = first;
+        boolean parentIsRetried = call.lineage != null && call.lineage.parent().equals(first.parent());
+        if (!call.key().fingerprint().matches(first.fingerprint())) {
+            refused = ErrorCode.CONFLICT;
+        } else if (call.mode() != Mode.REPLAY && !parentIsRetried) {
+            refused = ErrorCode.DUPLICATE;
+        } else {
+            Optional<List<@Nullable Object>> value = call.calls.results().decode(call.operation(), first.result());
+            if (value.isPresent() && call.entry.answersByValueAlone()) {
+                return value.get().get(0);
+            }
+            refused = ErrorCode.RESULT_UNAVAILABLE;
+        }
+        return null;
     }
 
     public boolean wasDoneBefore() {
-        return doneBefore;
+        return found != null;
     }
 
     /** Ends the call by its value: failed if {@code unless} says so, else done. */
@@ -135,7 +166,7 @@ public final class Execution extends IdempotentContext {
     }
 
     public boolean isFailure(@Nullable Object value) {
-        return call.calls.results().isFailure(call.operation(), value);
+        return call.calls.results().isFailure(call.operation(), value) || call.entry.isFailure(this, value);
     }
 
     /** Whether any duplicate can be given the result. */
@@ -145,11 +176,14 @@ public final class Execution extends IdempotentContext {
 
     /** The value as it is stored, or no result if it cannot be. */
     public Result encode(@Nullable Object value) {
-        return call.calls.results().encode(call.operation(), value);
+        return call.calls.results().encode(call.operation(), call.entry.storable(value));
     }
 
     /** The call is done, provided that the transaction which it ran in commits. */
     public CompletableFuture<?> succeed(Result result) {
+        if (!mayRecord()) {
+            return end(Ending.DONE, result);
+        }
         if (work.isOpenOnThisThread()) {
             claim.hold(result);
         }
@@ -171,7 +205,7 @@ public final class Execution extends IdempotentContext {
         }
         long started = System.nanoTime();
         CompletableFuture<?> settled = switch (ending) {
-            case DONE -> claim.complete(result);
+            case DONE -> mayRecord() ? claim.complete(result) : claim.release();
             case UNKNOWN -> claim.keep();
             case FAILED -> claim.release();
         };
@@ -179,12 +213,19 @@ public final class Execution extends IdempotentContext {
         return settled.thenRun(() -> call.timed(System.nanoTime() - started));
     }
 
+    /** The store would keep the ledger's result under this call's fingerprint, so it must be the first call's. */
+    private boolean mayRecord() {
+        StoredRecord first = found;
+        return first == null || first.fingerprint().equals(call.key().fingerprint());
+    }
+
     private String outcome(Ending ending) {
         if (ending != Ending.DONE) {
             return Observer.FAILED;
         }
-        if (doneBefore) {
-            return call.mode() == Mode.REPLAY ? Observer.REPLAYED : ErrorCode.DUPLICATE.code();
+        if (found != null) {
+            ErrorCode error = refused;
+            return error == null ? Observer.REPLAYED : error.code();
         }
         return claim.isDegraded() ? Observer.DEGRADED : Observer.EXECUTED;
     }

@@ -48,7 +48,7 @@ public final class Results {
         }
     }
 
-    Result encode(Operation operation, @Nullable Object value) {
+    public Result encode(Operation operation, @Nullable Object value) {
         if (value == null) {
             return Result.NULL;
         }
@@ -65,7 +65,7 @@ public final class Results {
     }
 
     /** The value in a list of one, since it may be null; empty if there is none to give. */
-    Optional<List<@Nullable Object>> decode(Operation operation, Result result) {
+    public Optional<List<@Nullable Object>> decode(Operation operation, Result result) {
         Type type = operation.resultType();
         boolean returnsNothing = type == void.class || type == Void.class;
         boolean primitive = type instanceof Class<?> plain && plain.isPrimitive();

@@ -14,7 +14,7 @@ public final class ClientKey {
     private ClientKey() {}
 
     /** The key, without the quotes and escapes of a structured field; null if none was sent. */
-    static @Nullable String parse(List<String> values) {
+    public static @Nullable String parse(List<String> values) {
         if (values.isEmpty()) {
             return null;
         }

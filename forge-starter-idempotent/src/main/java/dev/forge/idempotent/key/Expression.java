@@ -9,7 +9,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.expression.EvaluationException;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelEvaluationException;
 import org.springframework.expression.spel.SpelMessage;
@@ -86,7 +85,9 @@ public final class Expression {
             boolean typo = code == SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE || code == SpelMessage.METHOD_NOT_FOUND;
             IdempotentException refusal = ErrorCode.KEY_INVALID.exception("The " + attribute + " of " + label
                     + " cannot be evaluated. Correct " + spel.getExpressionString() + ": "
-                    + (typo ? e.getMessage() : Objects.toString(code, e.getClass().getSimpleName())));
+                    + (typo
+                            ? e.getMessage()
+                            : Objects.toString(code, e.getClass().getSimpleName())));
             refusal.addSuppressed(e);
             throw refusal;
         }

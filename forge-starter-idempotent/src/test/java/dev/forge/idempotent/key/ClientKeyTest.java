@@ -16,7 +16,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ClientKeyTest {
 
     @Property(seed = "7", tries = 300)
-    void quotedKeyIsItsText(@ForAll @NotBlank @CharRange(from = ' ', to = '~') @StringLength(min = 1, max = 255) String key) {
+    void quotedKeyIsItsText(
+            @ForAll @NotBlank @CharRange(from = ' ', to = '~') @StringLength(min = 1, max = 255) String key) {
         String quoted = '"' + key.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
         assertThat(ClientKey.parse(List.of(quoted))).isEqualTo(key);
     }
@@ -36,7 +37,8 @@ class ClientKeyTest {
     @ParameterizedTest
     @ValueSource(strings = {"clé", "a\nb", "\"", "\"open", "\"a\", \"b\"", "\"a\\\""})
     void malformedKeyIsInvalidAndNotRepeated(String sent) {
-        Refused.with(ErrorCode.KEY_INVALID, () -> ClientKey.parse(List.of(sent))).hasMessageNotContaining(sent);
+        Refused.with(ErrorCode.KEY_INVALID, () -> ClientKey.parse(List.of(sent)))
+                .hasMessageNotContaining(sent);
     }
 
     @Test

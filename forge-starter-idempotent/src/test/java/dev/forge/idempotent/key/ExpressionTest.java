@@ -22,7 +22,11 @@ class ExpressionTest {
 
     private static Expression key(String text) {
         return new Expression(
-                "key", text, "pay", Map.of("order", 0, "opaque", 1), new StaticListableBeanFactory(Map.of("shop", "S")));
+                "key",
+                text,
+                "pay",
+                Map.of("order", 0, "opaque", 1),
+                new StaticListableBeanFactory(Map.of("shop", "S")));
     }
 
     private static Object evaluate(String text) {
@@ -77,8 +81,15 @@ class ExpressionTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"#order +, not valid SpEL", "#oder.no, -parameters", "@absent.id, Declare a bean", "order.no, Write #order"})
+    @CsvSource({
+        "#order +, not valid SpEL",
+        "#oder.no, -parameters",
+        "@absent.id, Declare a bean",
+        "order.no, Write #order"
+    })
     void faultIsFoundWhenParsing(String text, String remedy) {
-        assertThatThrownBy(() -> key(text)).isInstanceOf(IllegalArgumentException.class).hasMessageContaining(remedy);
+        assertThatThrownBy(() -> key(text))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining(remedy);
     }
 }

@@ -34,7 +34,15 @@ class KeyPartsTest {
 
     @Test
     void emptyKeyOrPartIsMissing() {
-        Stream.of(null, " ", Optional.empty(), List.of(), Map.of(), new byte[0], new Object[0], Arrays.asList("a", null))
+        Stream.of(
+                        null,
+                        " ",
+                        Optional.empty(),
+                        List.of(),
+                        Map.of(),
+                        new byte[0],
+                        new Object[0],
+                        Arrays.asList("a", null))
                 .forEach(key -> Refused.with(ErrorCode.KEY_MISSING, () -> KeyParts.of(key, "pay")));
     }
 }

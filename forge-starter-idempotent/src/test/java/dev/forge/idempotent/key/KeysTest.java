@@ -107,8 +107,14 @@ class KeysTest {
         CallKey token = key(user, new Plain(5), Sent.key("t"));
         source = KeySource.AUTO;
         assertThat(Stream.of(derived(user), business, client, message, token))
-                .map(key -> key.digest() + " " + key.fingerprint().caller() + " " + key.fingerprint().arguments())
-                .containsExactly("h2RkB170mzMXhCYXaPKmCA null null", "yY6UtVKPqE_iPLVLCet3Sg ehY2Ts5AYgKTqCNOGg26vQ BQWMr880z7EZZOIt32GoHg", "0rrf6fevQkc0BjcMikzzKA bgheGJjHWYiYSZXrb4aX0g WcqjO1D4JuzbXoMIFGqipA", "dJb8SE5zpTySGgxdv2YPpA null BQWMr880z7EZZOIt32GoHg", "_-HSvZIm6z0S8MXhmWtvjA ehY2Ts5AYgKTqCNOGg26vQ G8AXs4z-eeUl_2OQet6dsA");
+                .map(key -> key.digest() + " " + key.fingerprint().caller() + " "
+                        + key.fingerprint().arguments())
+                .containsExactly(
+                        "h2RkB170mzMXhCYXaPKmCA null null",
+                        "yY6UtVKPqE_iPLVLCet3Sg ehY2Ts5AYgKTqCNOGg26vQ BQWMr880z7EZZOIt32GoHg",
+                        "0rrf6fevQkc0BjcMikzzKA bgheGJjHWYiYSZXrb4aX0g WcqjO1D4JuzbXoMIFGqipA",
+                        "dJb8SE5zpTySGgxdv2YPpA null BQWMr880z7EZZOIt32GoHg",
+                        "_-HSvZIm6z0S8MXhmWtvjA ehY2Ts5AYgKTqCNOGg26vQ G8AXs4z-eeUl_2OQet6dsA");
     }
 
     @Test
@@ -142,9 +148,11 @@ class KeysTest {
         CallKey first = key(Http.of("a"), none, PLAIN);
         assertConflict(first, key(Http.of("b"), none, PLAIN));
         assertConflict(first, key(Http.of(null), none, PLAIN));
-        assertThat(first.fingerprint().matches(key(null, none, PLAIN).fingerprint())).isTrue();
+        assertThat(first.fingerprint().matches(key(null, none, PLAIN).fingerprint()))
+                .isTrue();
         scope = Scope.CALLER;
-        assertThat(key(Http.of("a"), none, PLAIN).digest()).isNotEqualTo(key(Http.of("b"), none, PLAIN).digest());
+        assertThat(key(Http.of("a"), none, PLAIN).digest())
+                .isNotEqualTo(key(Http.of("b"), none, PLAIN).digest());
         scope = Scope.SHARED;
         assertThat(key(Http.of("a"), none, PLAIN)).isEqualTo(key(Http.of("b"), none, PLAIN));
     }
@@ -162,7 +170,8 @@ class KeysTest {
         CallKey first = key(Http.of("a"), new Plain(5), Sent.key("t"));
         assertThat(first.token().caller()).isEqualTo(keys(Http.of("a")).identity(null));
         assertThat(keys(null).identity(Http.of("a"))).isEqualTo("a");
-        assertThat(key(Http.of("a"), new Inputs.Given(" t\n", 5), PLAIN).digest()).isEqualTo(first.digest());
+        assertThat(key(Http.of("a"), new Inputs.Given(" t\n", 5), PLAIN).digest())
+                .isEqualTo(first.digest());
         operation = "refund";
         assertConflict(first, key(Http.of("a"), new Plain(5), Sent.key("t")));
     }
@@ -186,7 +195,8 @@ class KeysTest {
     void resolverOutranksTheThreadsUserWhoOutranksTheRequests() {
         threadUser = () -> "thread";
         assertThat(keys(Http.of("request")).identity(null)).isEqualTo("thread");
-        resolver = details -> details.principal().getName() + details.headers("h") + details.attribute("h") + details.address();
+        resolver = details ->
+                details.principal().getName() + details.headers("h") + details.attribute("h") + details.address();
         assertThat(keys(Http.of("request", "h", "1")).identity(null)).isEqualTo("thread[1]110.0.0.1");
         resolver = details -> null;
         assertThat(keys(null).identity(null)).isEqualTo("thread");

@@ -1,7 +1,5 @@
 package dev.forge.idempotent.it.core;
 
-import java.time.Duration;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +10,7 @@ import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.it.support.App;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -101,7 +100,9 @@ class AsyncIT extends TwoInstances {
         var remote = there().future(key, null);
         assertThat(List.of(first, local, remote)).noneMatch(CompletableFuture::isDone);
         work.complete(new Receipt(7));
-        assertThat(List.of(first, local, remote)).extracting(CompletableFuture::join).containsOnly(new Receipt(7));
+        assertThat(List.of(first, local, remote))
+                .extracting(CompletableFuture::join)
+                .containsOnly(new Receipt(7));
         assertThat(runs.count()).isOne();
     }
 
@@ -139,7 +140,8 @@ class AsyncIT extends TwoInstances {
         await().until(() -> two.bean(Engine.class).waiting() == 0);
         work.completeExceptionally(new IllegalStateException());
         assertThatThrownBy(first::join).hasCauseInstanceOf(IllegalStateException.class);
-        assertThat(there().future(key, CompletableFuture.completedFuture(null)).join()).isNull();
+        assertThat(there().future(key, CompletableFuture.completedFuture(null)).join())
+                .isNull();
         assertThat(runs.count()).isEqualTo(2);
     }
 
@@ -193,7 +195,9 @@ class AsyncIT extends TwoInstances {
                     .subscribeOn(Schedulers.parallel())
                     .doOnNext(receipt -> note.run())
                     .block();
-            here().future(key, CompletableFuture.completedFuture(null)).thenRun(note).join();
+            here().future(key, CompletableFuture.completedFuture(null))
+                    .thenRun(note)
+                    .join();
             here().flux(key, Flux.just(1)).doOnTerminate(note).onErrorComplete().blockLast();
         }
         assertThat(threads).isNotEmpty().noneMatch(name -> name.contains("lettuce") || name.contains("engine"));

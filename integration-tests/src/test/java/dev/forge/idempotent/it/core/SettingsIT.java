@@ -63,7 +63,8 @@ class SettingsIT {
 
     @Test
     void annotationOutranksTheSwitchBothWays() {
-        try (App app = App.of(Counters.class).property("idempotent.enabled", false).start()) {
+        try (App app =
+                App.of(Counters.class).property("idempotent.enabled", false).start()) {
             Counters counters = app.bean(Counters.class);
             assertThat(counters.next(id)).isNotEqualTo(counters.next(id));
             assertThat(counters.always(id)).isEqualTo(counters.always(id));
@@ -94,7 +95,8 @@ class SettingsIT {
 
     @Test
     void worksThroughAnInterfaceProxyAndWithoutBootsAop() {
-        try (App app = inMemory(Counters.class).property("spring.aop.auto", false).start()) {
+        try (App app =
+                inMemory(Counters.class).property("spring.aop.auto", false).start()) {
             Counter counter = app.bean(Counter.class);
             assertThat(counter).isNotInstanceOf(Counters.class);
             assertThat(counter.next(id)).isEqualTo(counter.next(id));
@@ -103,7 +105,9 @@ class SettingsIT {
 
     @Test
     void globalUnlessFreesKeys() {
-        try (App app = inMemory(Counters.class).property("idempotent.unless", "#result == 1").start()) {
+        try (App app = inMemory(Counters.class)
+                .property("idempotent.unless", "#result == 1")
+                .start()) {
             Counter counter = app.bean(Counter.class);
             assertThat(counter.next(id)).isOne();
             assertThat(counter.next(id)).isEqualTo(counter.next(id)).isEqualTo(2);
