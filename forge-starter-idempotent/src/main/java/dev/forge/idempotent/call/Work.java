@@ -26,6 +26,7 @@ public final class Work {
     private boolean returned;
     private @Nullable Object value;
     private boolean open;
+    private boolean inLedger;
     private @Nullable Thread thread;
     private Ending ending = Ending.DONE;
     private List<Function<Ending, CompletableFuture<?>>> settlements = List.of();
@@ -53,6 +54,15 @@ public final class Work {
         }
     }
 
+    /** The ledger will tell a retry whether the transaction committed, so doubt about that need not hold the key. */
+    public synchronized void inLedger() {
+        inLedger = true;
+    }
+
+    private synchronized Ending doubt() {
+        return inLedger ? Ending.FAILED : Ending.UNKNOWN;
+    }
+
     /** What the method returned was only the promise of work to come. */
     public void goesOn() {
         returned = false;
@@ -70,7 +80,8 @@ public final class Work {
     }
 
     /** The transaction has ended. The future tells when the store knows. */
-    CompletableFuture<?> closed(Ending outcome) {
+    CompletableFuture<?> closed(Ending reported) {
+        Ending outcome = reported == Ending.UNKNOWN ? doubt() : reported;
         List<Function<Ending, CompletableFuture<?>>> due;
         synchronized (this) {
             open = false;
@@ -119,7 +130,7 @@ public final class Work {
         }
         // Spring reports a rollback after some lost commits, and an unknown outcome after some refused ones.
         if (Causes.any(failure, cause -> hasSqlState(cause, "08", "57P", "40003") || cause instanceof IOException)) {
-            return Ending.UNKNOWN;
+            return doubt();
         }
         boolean refused = Causes.any(
                 failure,
@@ -148,6 +159,8 @@ public final class Work {
         private final Set<Object> laterSavepoints = Collections.newSetFromMap(new IdentityHashMap<>(2));
 
         private boolean undone;
+        private boolean committing;
+        private boolean cutOff;
 
         @Override
         public int getOrder() {
@@ -162,16 +175,40 @@ public final class Work {
         @Override
         public void savepointRollback(Object savepoint) {
             if (!undone && !laterSavepoints.contains(savepoint)) {
-                afterCompletion(STATUS_ROLLED_BACK);
+                Futures.await(closed(Ending.FAILED));
                 undone = true;
             }
         }
 
         @Override
+        public void beforeCommit(boolean readOnly) {
+            committing = true;
+        }
+
+        @Override
+        public void beforeCompletion() {
+            cutOff = BoundConnections.areAllClosed();
+        }
+
+        @Override
         public void afterCompletion(int status) {
             if (!undone) {
-                Futures.await(closed(endingOf(status)));
+                Futures.await(closed(corrected(endingOf(status))));
             }
+        }
+
+        /**
+         * A caller's transaction shows no exception to judge by. Spring calls it unknown if the link had failed before
+         * any commit, and with JPA calls it rolled back if the link failed during the commit.
+         */
+        private Ending corrected(Ending reported) {
+            if (reported == Ending.DONE) {
+                return reported;
+            }
+            if (cutOff) {
+                return Ending.FAILED;
+            }
+            return committing && BoundConnections.isAnyClosed() ? Ending.UNKNOWN : reported;
         }
     }
 }

@@ -1,0 +1,150 @@
+package dev.forge.idempotent.ledger;
+
+import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.aop.Adapter;
+import dev.forge.idempotent.call.Body;
+import dev.forge.idempotent.call.Call;
+import dev.forge.idempotent.call.Execution;
+import dev.forge.idempotent.store.StoredRecord;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+
+/**
+ * Inserts a call's row before the method runs, and gives it the outcome after. The primary key makes racing duplicates
+ * wait for each other, and the shared transaction makes the row and the effect stand or fall together.
+ */
+public final class JdbcLedger implements Adapter.Ledger, AutoCloseable {
+
+    private final DataSource dataSource;
+    private final Rows rows;
+    private final Clock clock;
+    private final Duration retention;
+    private final Purge purge;
+
+    public JdbcLedger(DataSource dataSource, Clock clock, Duration retention, Duration purgeInterval) {
+        this.dataSource = dataSource;
+        this.rows = new Rows(dataSource);
+        this.clock = clock;
+        this.retention = retention;
+        this.purge = new Purge(dataSource, rows, clock, purgeInterval);
+    }
+
+    @Override
+    public @Nullable Object around(Execution execution, Body method) throws Throwable {
+        Call call = execution.call();
+        if (!execution.namesOneOperation()) {
+            throw ErrorCode.KEY_MISSING.exception(
+                    "This call needs a key. Send an Idempotency-Key, or give the message an id.");
+        }
+        OpenTransaction transaction = transaction(call);
+        String id = call.key().digest().toString();
+        StoredRecord first = insertOrRead(id, call, transaction);
+        execution.work().inLedger();
+        if (first != null) {
+            return execution.foundDone(first);
+        }
+        Object value;
+        try {
+            value = method.run();
+        } catch (Throwable failure) {
+            withdraw(id, transaction);
+            throw failure;
+        }
+        if (transaction.willRollBack() || execution.isFailure(value)) {
+            withdraw(id, transaction);
+        } else {
+            finish(id, execution, value, transaction);
+        }
+        return value;
+    }
+
+    private OpenTransaction transaction(Call call) {
+        try {
+            return OpenTransaction.on(dataSource);
+        } catch (IllegalArgumentException e) {
+            throw fault(call, String.valueOf(e.getMessage()), null);
+        }
+    }
+
+    /** Null if the row is now this call's. */
+    private @Nullable StoredRecord insertOrRead(String id, Call call, OpenTransaction transaction) {
+        List<byte @Nullable []> found;
+        try {
+            if (rows.insert(id, clock.millis() + retention.toMillis())) {
+                return null;
+            }
+            found = rows.read(id);
+        } catch (DataAccessException e) {
+            // The database may have undone the whole transaction, and with it what the caller wrote before.
+            transaction.forbidCommit(e);
+            throw explain(e, call);
+        }
+        if (found.isEmpty()) {
+            // Newer than this transaction's snapshot, or purged this instant. A new transaction can tell which.
+            throw call.refusal(ErrorCode.IN_PROGRESS);
+        }
+        byte[] outcome = found.get(0);
+        if (outcome == null) {
+            // The method committed part-way, as DDL does on MySQL, and never ended.
+            throw call.refusal(ErrorCode.OUTCOME_UNKNOWN);
+        }
+        return StoredRecord.decode(outcome);
+    }
+
+    private RuntimeException explain(DataAccessException failure, Call call) {
+        if (!(failure.getCause() instanceof SQLException cause)) {
+            return failure;
+        }
+        if (Dialect.isMissingTable(cause)) {
+            String schema = rows.dialect().file("schema").getPath();
+            return fault(
+                    call,
+                    "the table idempotent_ledger is missing. Run classpath:" + schema
+                            + ", or set idempotent.ledger.initialize-schema=always.",
+                    failure);
+        }
+        return rows.dialect().isContended(cause) ? call.refusal(ErrorCode.IN_PROGRESS) : failure;
+    }
+
+    private void finish(String id, Execution execution, @Nullable Object value, OpenTransaction transaction) {
+        try {
+            if (value != null && execution.wantsResult()) {
+                transaction.flush();
+            }
+            if (!rows.finish(id, execution.recordOf(value).encode())) {
+                throw fault(
+                        execution.call(),
+                        "its transaction was rolled back while it ran, as after a deadlock. Let that exception out.",
+                        null);
+            }
+        } catch (RuntimeException e) {
+            transaction.forbidCommit(e);
+            throw e;
+        }
+    }
+
+    /** A failed call can still commit: by a checked exception, by a result that tells of failure, or with its caller. */
+    private void withdraw(String id, OpenTransaction transaction) {
+        try {
+            rows.withdraw(id);
+        } catch (DataAccessException broken) {
+            // The method's own failure is the one to report. If a savepoint revives the transaction, this will work.
+            transaction.beforeCommit(() -> rows.withdraw(id));
+        }
+    }
+
+    private static IllegalStateException fault(Call call, String causeAndRemedy, @Nullable Throwable cause) {
+        return new IllegalStateException(
+                "The ledger cannot record " + call.operation().rule().label() + ": " + causeAndRemedy, cause);
+    }
+
+    @Override
+    public void close() {
+        purge.close();
+    }
+}

@@ -1,0 +1,1 @@
+update idempotent_ledger set outcome = ? where id = ? and outcome is null

@@ -1,0 +1,1 @@
+select outcome from idempotent_ledger where id = ? lock in share mode
