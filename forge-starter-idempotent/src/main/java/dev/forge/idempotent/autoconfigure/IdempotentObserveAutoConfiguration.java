@@ -1,6 +1,73 @@
 package dev.forge.idempotent.autoconfigure;
 
+import dev.forge.idempotent.aop.Adapter;
+import dev.forge.idempotent.call.GlobalSwitch;
+import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.observe.Events;
+import dev.forge.idempotent.observe.Metrics;
+import dev.forge.idempotent.observe.Statistics;
+import dev.forge.idempotent.observe.SwitchRefresh;
+import dev.forge.idempotent.observe.Traces;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.tracing.Tracer;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
 
-@AutoConfiguration
-public final class IdempotentObserveAutoConfiguration {}
+/** Statistics, events, metrics and traces. Observers are made before the engine, so they cannot depend on it. */
+@AutoConfiguration(after = IdempotentAutoConfiguration.class)
+@ConditionalOnBean(Engine.class)
+public final class IdempotentObserveAutoConfiguration {
+
+    @Bean
+    Statistics idempotentStatistics() {
+        return new Statistics();
+    }
+
+    /** Hears of every guarded method, those of lazy beans too, and adds nothing to its calls. */
+    @Bean
+    Adapter idempotentStatisticsAdapter(Statistics statistics) {
+        return (method, next) -> {
+            statistics.declare(method.operation().name());
+            return next;
+        };
+    }
+
+    @Bean
+    Events idempotentEvents(ApplicationEventPublisher publisher) {
+        return new Events(publisher);
+    }
+
+    @Bean
+    @Lazy(false)
+    SwitchRefresh idempotentSwitchRefresh(GlobalSwitch globalSwitch, Environment environment) {
+        return new SwitchRefresh(globalSwitch, environment);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(MeterBinder.class)
+    static final class WithMicrometer {
+
+        @Bean
+        Metrics idempotentMetrics(Statistics statistics, Events events, Engine engine, GlobalSwitch globalSwitch) {
+            return new Metrics(statistics, events, engine, globalSwitch);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(Tracer.class)
+    static final class WithTracing {
+
+        @Bean
+        Traces idempotentTraces(ObjectProvider<Tracer> tracers) {
+            return new Traces(SingletonSupplier.of(() -> tracers.getIfUnique(() -> Tracer.NOOP))::obtain);
+        }
+    }
+}

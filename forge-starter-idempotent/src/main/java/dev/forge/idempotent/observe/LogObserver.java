@@ -16,13 +16,14 @@ public final class LogObserver implements Observer {
     @Override
     public void called(String operation, @Nullable Digest key, String outcome) {
         if (duplicates.isInfoEnabled() && Observer.isDuplicate(outcome)) {
-            duplicates.info("Duplicate of " + operation + " with key " + key + ": " + outcome);
+            duplicates.info("Duplicate of " + Names.printable(operation) + " with key " + key + ": " + outcome);
         }
     }
 
     @Override
     public void leaseLost(String operation, Digest key) {
-        log.warn("A call of " + operation + " lost its lease on key " + key + ", so it may have run twice");
+        log.warn("A call of " + Names.printable(operation) + " lost its lease on key " + key
+                + ", so it may have run twice");
     }
 
     @Override

@@ -11,20 +11,56 @@ import org.jspecify.annotations.Nullable;
 /** Tells all observers, and keeps one that throws from failing a call. */
 public final class Observers implements Observer {
 
-    private final List<Observer> all;
+    private final Observer[] all;
 
     public Observers(List<Observer> all) {
+        this(all.toArray(Observer[]::new));
+    }
+
+    private Observers(Observer[] all) {
         this.all = all;
+    }
+
+    // The three methods that every call passes have loops of their own, since a lambda would be allocated.
+
+    @Override
+    @SuppressWarnings("ReferenceEquality") // The question is whether it is the same object.
+    public Observer forCall() {
+        Observer[] ofCall = all;
+        for (int i = 0; i < all.length; i++) {
+            try {
+                Observer bound = all[i].forCall();
+                if (bound != all[i]) {
+                    ofCall = ofCall == all ? all.clone() : ofCall;
+                    ofCall[i] = bound;
+                }
+            } catch (RuntimeException e) {
+                failed(e);
+            }
+        }
+        return ofCall == all ? this : new Observers(ofCall);
     }
 
     @Override
     public void called(String operation, @Nullable Digest key, String outcome) {
-        tell(observer -> observer.called(operation, key, outcome));
+        for (Observer observer : all) {
+            try {
+                observer.called(operation, key, outcome);
+            } catch (RuntimeException e) {
+                failed(e);
+            }
+        }
     }
 
     @Override
     public void timed(String operation, long overheadNanos) {
-        tell(observer -> observer.timed(operation, overheadNanos));
+        for (Observer observer : all) {
+            try {
+                observer.timed(operation, overheadNanos);
+            } catch (RuntimeException e) {
+                failed(e);
+            }
+        }
     }
 
     @Override
@@ -52,8 +88,12 @@ public final class Observers implements Observer {
             try {
                 news.accept(observer);
             } catch (RuntimeException e) {
-                LogFactory.getLog(Observers.class).warn("An observer failed", e);
+                failed(e);
             }
         }
+    }
+
+    private static void failed(RuntimeException e) {
+        LogFactory.getLog(Observers.class).warn("An observer failed", e);
     }
 }

@@ -1,0 +1,156 @@
+package dev.forge.idempotent.observe;
+
+import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.Scope;
+import dev.forge.idempotent.aop.Guards;
+import dev.forge.idempotent.call.GlobalSwitch;
+import dev.forge.idempotent.codec.Digest;
+import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.key.Inputs;
+import dev.forge.idempotent.key.KeyRule;
+import dev.forge.idempotent.key.Keys;
+import dev.forge.idempotent.key.Origin;
+import dev.forge.idempotent.store.Futures;
+import dev.forge.idempotent.store.StoreUnavailableException;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.lang.Nullable;
+
+/**
+ * The actuator endpoint. It tells a record's state and never its result. Optional parameters have Spring's own
+ * {@code Nullable}, the one mark that both Boot lines read.
+ */
+@Endpoint(id = "idempotent", defaultAccess = Access.READ_ONLY)
+public final class IdempotentEndpoint {
+
+    private final Statistics statistics;
+    private final Guards guards;
+    private final Keys keys;
+    private final Engine engine;
+    private final GlobalSwitch globalSwitch;
+
+    public IdempotentEndpoint(
+            Statistics statistics, Guards guards, Keys keys, Engine engine, GlobalSwitch globalSwitch) {
+        this.statistics = statistics;
+        this.guards = guards;
+        this.keys = keys;
+        this.engine = engine;
+        this.globalSwitch = globalSwitch;
+    }
+
+    /**
+     * Lists the operations, or looks a business key up.
+     *
+     * @param key text, or a list of parts where the parameter is repeated
+     * @param group a listener's group or queue, where that is part of its operation
+     */
+    @ReadOperation
+    public Map<String, Object> read(@Nullable String operation, @Nullable Object key, @Nullable String group) {
+        if (operation == null && key == null) {
+            return summary();
+        }
+        if (operation == null || key == null) {
+            throw invalid("Give both operation and key, or neither.");
+        }
+        Map<String, Object> found = describe(digest(operation, key, group));
+        // A misspelt name finds nothing, which must not pass for a call that never ran.
+        found.put("operationKnown", statistics.counts().containsKey(operation));
+        return found;
+    }
+
+    @ReadOperation
+    public Map<String, Object> find(@Selector String digest) {
+        return describe(parse(digest));
+    }
+
+    @DeleteOperation
+    public Map<String, Object> forget(@Selector String digest) {
+        Digest key = parse(digest);
+        boolean forgotten = ask(engine.forget(key));
+        if (forgotten) {
+            LogFactory.getLog(IdempotentEndpoint.class).warn("Key " + key + " was forgotten by the actuator endpoint");
+        }
+        return Map.of("digest", key.toString(), "forgotten", forgotten);
+    }
+
+    @WriteOperation
+    public Map<String, Object> flip(boolean enabled) {
+        SwitchRefresh.flip(globalSwitch, enabled, "the actuator endpoint");
+        return Map.of("enabled", enabled);
+    }
+
+    private Map<String, Object> summary() {
+        Map<String, Object> summary = new LinkedHashMap<>();
+        summary.put("enabled", globalSwitch.isOn());
+        engine.outage().ifPresent(reason -> summary.put("outage", reason));
+        summary.put("running", engine.running());
+        summary.put("waiting", engine.waiting());
+        summary.put("unconfirmed", engine.unconfirmed());
+        summary.put("operations", statistics.counts());
+        return summary;
+    }
+
+    private Map<String, Object> describe(Digest key) {
+        Map<String, Object> found = new LinkedHashMap<>();
+        found.put("digest", key.toString());
+        found.put(
+                "state",
+                ask(engine.find(key))
+                        .map(record -> record.state().name().toLowerCase(Locale.ROOT))
+                        .orElse("free"));
+        return found;
+    }
+
+    private Digest digest(String operation, Object key, @Nullable String group) {
+        boolean holdsCaller = guards.operations().stream()
+                .filter(declared -> declared.name().equals(operation))
+                .map(declared -> declared.rule())
+                .anyMatch(rule -> rule.scope() == Scope.CALLER || rule.source() != KeySource.AUTO);
+        if (holdsCaller) {
+            throw invalid("This operation's keys hold their caller. Look one up by its digest, from the log.");
+        }
+        KeyRule rule = keys.rule(operation, "the operation", KeySource.AUTO, Scope.SHARED, false);
+        try {
+            return keys.of(rule, new Inputs.Given(key, null), new InGroup(group))
+                    .digest();
+        } catch (IdempotentException e) {
+            throw invalid(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private record InGroup(@Nullable String group) implements Origin {}
+
+    private static Digest parse(String text) {
+        String digest = text.strip();
+        if (!digest.matches("[\\w-]{22}")) {
+            throw invalid("A digest has 22 characters of base64url. Look a business key up with ?operation=&key=.");
+        }
+        return Digest.readFrom(ByteBuffer.wrap(Base64.getUrlDecoder().decode(digest)));
+    }
+
+    private static <T> T ask(CompletableFuture<T> question) {
+        try {
+            return Futures.await(question);
+        } catch (StoreUnavailableException e) {
+            throw ErrorCode.STORE_UNAVAILABLE.exception("The store is unavailable: " + e.getMessage());
+        }
+    }
+
+    private static InvalidEndpointRequestException invalid(String reason) {
+        return new InvalidEndpointRequestException(reason, reason);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.forge.idempotent.observe;
+
+import dev.forge.idempotent.call.GlobalSwitch;
+import dev.forge.idempotent.engine.Engine;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+
+/** The Micrometer meters. */
+public final class Metrics implements MeterBinder {
+
+    private final Statistics statistics;
+    private final Events events;
+    private final Engine engine;
+    private final GlobalSwitch globalSwitch;
+
+    public Metrics(Statistics statistics, Events events, Engine engine, GlobalSwitch globalSwitch) {
+        this.statistics = statistics;
+        this.events = events;
+        this.engine = engine;
+        this.globalSwitch = globalSwitch;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        gauge(registry, "running", "Calls that hold a key", engine::running);
+        gauge(registry, "waiting", "Duplicates that wait for another call", engine::waiting);
+        gauge(registry, "unconfirmed", "Records that the store has yet to accept", engine::unconfirmed);
+        gauge(
+                registry,
+                "breaker.open",
+                "1 during an outage",
+                () -> engine.outage().isPresent() ? 1 : 0);
+        gauge(registry, "enabled", "1 while the switch is on", () -> globalSwitch.isOn() ? 1 : 0);
+        counter(registry, "outages", "Outages of the store", statistics.outages);
+        counter(registry, "leases.lost", "Running calls whose record was gone", statistics.lostLeases);
+        counter(registry, "events.dropped", "Events that listeners were too slow for", events.dropped);
+        statistics.exportTo(operation -> new OfOperation(registry, operation));
+    }
+
+    private static void gauge(MeterRegistry registry, String name, String description, Supplier<Number> value) {
+        Gauge.builder("idempotent." + name, value).description(description).register(registry);
+    }
+
+    private static void counter(MeterRegistry registry, String name, String description, LongAdder count) {
+        FunctionCounter.builder("idempotent." + name, count, LongAdder::sum)
+                .description(description)
+                .register(registry);
+    }
+
+    private static final class OfOperation implements Tally.Meters {
+
+        private final Counter[] calls;
+        private final Timer overhead;
+
+        /** Every outcome starts at zero, because a monitor sees no increase in a series that begins with it. */
+        OfOperation(MeterRegistry registry, String operation) {
+            calls = Tally.OUTCOMES.stream()
+                    .map(outcome -> Counter.builder("idempotent.calls")
+                            .description("Guarded calls")
+                            .tags("operation", operation, "outcome", outcome)
+                            .register(registry))
+                    .toArray(Counter[]::new);
+            overhead = Timer.builder("idempotent.overhead")
+                    .description("What guarding adds to a call, without waiting for another")
+                    .tag("operation", operation)
+                    .register(registry);
+        }
+
+        @Override
+        public void count(int outcome) {
+            calls[outcome].increment();
+        }
+
+        @Override
+        public void time(long nanos) {
+            overhead.record(nanos, TimeUnit.NANOSECONDS);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package dev.forge.idempotent.observe;
+
+import dev.forge.idempotent.codec.Digest;
+import dev.forge.idempotent.engine.Observer;
+import io.micrometer.tracing.Span;
+import io.micrometer.tracing.Tracer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the outcome on the span that was current when the call began, on whichever thread it ends. */
+public final class Traces implements Observer {
+
+    private final Supplier<Tracer> tracer;
+
+    public Traces(Supplier<Tracer> tracer) {
+        this.tracer = tracer;
+    }
+
+    @Override
+    public Observer forCall() {
+        Span span = tracer.get().currentSpan();
+        return span == null || span.isNoop() ? this : new OnSpan(span);
+    }
+
+    private record OnSpan(Span span) implements Observer {
+        @Override
+        public void called(String operation, @Nullable Digest key, String outcome) {
+            span.tag("idempotent.operation", Names.printable(operation)).tag("idempotent.outcome", outcome);
+            if (key != null) {
+                span.tag("idempotent.digest", key.toString());
+            }
+        }
+    }
+}
