@@ -1,0 +1,110 @@
+package dev.forge.idempotent.messaging;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.SmartLifecycle;
+
+/**
+ * Hooks into one broker's listener containers before any of them starts.
+ *
+ * @param <C> the broker's kind of container
+ */
+public abstract class Containers<C> implements SmartLifecycle, BeanPostProcessor {
+
+    protected final ApplicationContext context;
+    private final Class<C> containerType;
+    private final Set<C> hooked = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+    private volatile boolean running;
+
+    protected Containers(ApplicationContext context, Class<C> containerType) {
+        this.context = context;
+        this.containerType = containerType;
+    }
+
+    /** Whether the bean is one that keeps the containers of annotated methods. */
+    protected abstract boolean isRegistry(Object bean);
+
+    /** The containers in the registries. */
+    protected abstract Stream<?> registered();
+
+    /** {@code annotated} is false for a container that is a bean, which is left alone unless its listener is guarded. */
+    protected abstract void hook(C container, boolean annotated);
+
+    protected final List<ListenerMethod> methodsBehind(Object listener) {
+        return context.getBean(Listeners.class).behind(listener);
+    }
+
+    @Override
+    public final int getPhase() {
+        return Integer.MIN_VALUE;
+    }
+
+    @Override
+    public final void start() {
+        registered().forEach(container -> hookOnce(container, true));
+        context.getBeansOfType(containerType, false, true).values().forEach(container -> hookOnce(container, false));
+        running = true;
+    }
+
+    @Override
+    public final void stop() {
+        running = false;
+    }
+
+    @Override
+    public final boolean isRunning() {
+        return running;
+    }
+
+    /** A lazy bean's listener, or one that code registers, gets its container later, and that may start at once. */
+    @Override
+    public final Object postProcessAfterInitialization(Object bean, String name) {
+        if (running) {
+            hookOnce(bean, false);
+        }
+        if (!isRegistry(bean)) {
+            return bean;
+        }
+        ProxyFactory registry = new ProxyFactory(bean);
+        registry.setProxyTargetClass(true);
+        registry.addAdvice((MethodInterceptor) call -> {
+            if (running && call.getMethod().getName().equals("registerListenerContainer")) {
+                call.getArguments()[1] = hooking(Objects.requireNonNull(call.getArguments()[1]));
+            }
+            return call.proceed();
+        });
+        return registry.getProxy(context.getClassLoader());
+    }
+
+    private Object hooking(Object containerFactory) {
+        ProxyFactory factory = new ProxyFactory(containerFactory);
+        factory.addAdvice((MethodInterceptor) call -> {
+            Object made = call.proceed();
+            hookOnce(made, true);
+            return made;
+        });
+        return factory.getProxy(context.getClassLoader());
+    }
+
+    private void hookOnce(@Nullable Object candidate, boolean annotated) {
+        if (containerType.isInstance(candidate) && hooked.add(containerType.cast(candidate))) {
+            hook(containerType.cast(candidate), annotated);
+        }
+    }
+
+    /** The target behind all of its interfaces, with one piece of advice. */
+    public static Object advise(Object target, MethodInterceptor advice) {
+        ProxyFactory proxy = new ProxyFactory(target);
+        proxy.addAdvice(advice);
+        return proxy.getProxy(target.getClass().getClassLoader());
+    }
+}

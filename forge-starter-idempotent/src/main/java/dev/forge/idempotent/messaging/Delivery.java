@@ -1,0 +1,208 @@
+package dev.forge.idempotent.messaging;
+
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.aop.GuardedMethod;
+import dev.forge.idempotent.call.Body;
+import dev.forge.idempotent.call.Causes;
+import java.time.Duration;
+import java.util.List;
+import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One message or batch, while its container hands it to the listener. A broker's hook describes the messages, calls
+ * {@link #run}, and then does what {@link #halt} and the envelopes say.
+ *
+ * <p>A message that must come again leaves the listener method without an exception. So no error handler or retrying
+ * advice between the hook and the method can count it as a failure, or swallow it.
+ */
+public abstract class Delivery {
+
+    /** For brokers that count each delivery against a message, and wait for a consumer much longer than this. */
+    protected static final Duration LONG_HOLD = Duration.ofMinutes(5);
+
+    private static final Log log = LogFactory.getLog(Delivery.class);
+    private static final ThreadLocal<@Nullable Delivery> CURRENT = new ThreadLocal<>();
+
+    /**
+     * Where a delivery stopped. The messages before this position are dealt with, and those after it must come again.
+     *
+     * @param reason for people to read
+     */
+    public record Halt(int position, String reason, IdempotentException refusal) {
+
+        /** Whether the message at the position comes again too. If not, it takes the dead-letter path. */
+        public boolean defers() {
+            return refusal.error().isTransient();
+        }
+    }
+
+    private final List<ListenerMethod> methods;
+    private @Nullable Halt halt;
+    private boolean inside;
+    private boolean guarded;
+    private long heldNanos;
+
+    /** {@code methods} are the guarded ones among those that the container calls. */
+    protected Delivery(List<ListenerMethod> methods) {
+        this.methods = methods;
+    }
+
+    static @Nullable Delivery current() {
+        return CURRENT.get();
+    }
+
+    /** The messages that the listener method is given, in order. */
+    protected abstract List<Envelope> envelopes();
+
+    protected abstract boolean isStopping();
+
+    /**
+     * How long the message may be held before it is given back.
+     *
+     * @param declared whether {@code waitFor} is the annotation's own
+     */
+    protected Duration patience(Duration waitFor, boolean declared) {
+        return declared ? waitFor : LONG_HOLD;
+    }
+
+    protected boolean isBatch() {
+        return false;
+    }
+
+    /** The payload in an argument, which may be the broker's own kind of message. */
+    protected abstract @Nullable Object payloadOf(Object argument);
+
+    /** An exception that the container does not retry. */
+    protected RuntimeException notRetryable(String reason, Throwable cause) {
+        return new IllegalStateException(reason, cause);
+    }
+
+    /** How often the broker has counted a failure against the message. */
+    protected int redeliveries() {
+        return 0;
+    }
+
+    /** The container's transaction, if it has one. */
+    protected @Nullable Receipt transaction() {
+        return null;
+    }
+
+    protected @Nullable Unsettled unsettled() {
+        return null;
+    }
+
+    /** The method is about to run with these messages. */
+    protected void giving(List<Envelope> given) {}
+
+    /** Which of the given messages a batch's exception blames, with those before it done; -1 for all of them. */
+    protected int blamed(Throwable failure) {
+        return -1;
+    }
+
+    /** A batch's exception, with what it blames counted as the container counts. */
+    protected Throwable blame(Throwable failure, Envelope envelope) {
+        return failure;
+    }
+
+    /** Runs the container's own listener. */
+    public final @Nullable Object run(Body listener) throws Throwable {
+        Delivery outer = CURRENT.get();
+        CURRENT.set(this);
+        try {
+            return listener.run();
+        } catch (Throwable failure) {
+            if (Causes.of(failure).anyMatch(NoValue.class::isInstance)) {
+                return null;
+            }
+            IdempotentException nested = guarded ? null : refusalIn(failure);
+            if (nested == null || (isBatch() && !nested.error().isTransient())) {
+                throw failure;
+            }
+            Halt halted = haltAfterNested(0, "A listener", nested);
+            if (!halted.defers()) {
+                throw notRetryable(halted.reason(), failure);
+            }
+            return null;
+        } finally {
+            CURRENT.set(outer);
+        }
+    }
+
+    /** Null if every message was dealt with. */
+    public final @Nullable Halt halt() {
+        return halt;
+    }
+
+    /** How long this delivery has waited. */
+    public final Duration held() {
+        return Duration.ofNanos(heldNanos);
+    }
+
+    /** The container's own call of this method, or null for a call by other code. */
+    final @Nullable ListenerMethod callOf(GuardedMethod method) {
+        if (!inside) {
+            for (ListenerMethod candidate : methods) {
+                if (candidate.is(method)) {
+                    return candidate;
+                }
+            }
+        }
+        return null;
+    }
+
+    /** Retrying advice may come here again. */
+    final @Nullable Object handle(ListenerMethod method, MethodInvocation invocation) throws Throwable {
+        inside = true;
+        guarded = true;
+        halt = null;
+        try {
+            return new Handling(this, method, invocation).run();
+        } finally {
+            inside = false;
+        }
+    }
+
+    final void heldFor(long nanos) {
+        heldNanos += nanos;
+    }
+
+    final Halt haltAt(int position, String listener, IdempotentException refusal) {
+        boolean defers = refusal.error().isTransient();
+        String reason = listener + (defers ? " gives a message back (" : " cannot take a message (") + refusal.code()
+                + "): " + refusal.getMessage();
+        if (!defers) {
+            log.error(reason);
+        }
+        halt = new Halt(position, reason, refusal);
+        return halt;
+    }
+
+    /** There is no key of ours to wait for, so a pause keeps the message from spinning. */
+    final Halt haltAfterNested(int position, String listener, IdempotentException refusal) {
+        if (refusal.error().isTransient()) {
+            Duration pause = Duration.ofSeconds(1L << Math.min(redeliveries(), Byte.SIZE));
+            new Hold(this, patience(pause, true)).sitOut();
+        }
+        return haltAt(position, listener, refusal);
+    }
+
+    static @Nullable IdempotentException refusalIn(Throwable failure) {
+        return (IdempotentException) Causes.of(failure)
+                .filter(IdempotentException.class::isInstance)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Leaves a method that returns a primitive, where null cannot. */
+    static final class NoValue extends RuntimeException {
+
+        private static final long serialVersionUID = 1;
+
+        NoValue() {
+            super("The listener method did not run, so it has no reply", null, false, false);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package dev.forge.idempotent.messaging;
+
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One message of a delivery. */
+public final class Envelope {
+
+    final @Nullable Object id;
+    final String group;
+    final @Nullable Object body;
+    private final int position;
+    private final @Nullable Receipt receipt;
+    private @Nullable CompletableFuture<Boolean> original;
+
+    /**
+     * @param position its place in the delivery
+     * @param group the consumer group or queue
+     * @param body what a message with no id is known by
+     * @param receipt its acknowledgement, if the listener gives that itself
+     */
+    public Envelope(int position, @Nullable Object id, String group, @Nullable Object body, @Nullable Receipt receipt) {
+        this.position = position;
+        this.id = id;
+        this.group = group;
+        this.body = body;
+        this.receipt = receipt;
+    }
+
+    public int position() {
+        return position;
+    }
+
+    public @Nullable Receipt receipt() {
+        return receipt;
+    }
+
+    /**
+     * Null unless the message was skipped as a duplicate. Then it tells whether the original's work is done, which is
+     * still open if the same consumer has yet to acknowledge the original.
+     */
+    public @Nullable CompletableFuture<Boolean> original() {
+        return original;
+    }
+
+    void repeats(@Nullable CompletableFuture<Boolean> original) {
+        this.original = original;
+    }
+}

@@ -1,0 +1,100 @@
+package dev.forge.idempotent.messaging;
+
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.aop.GuardedMethod;
+import dev.forge.idempotent.call.Call;
+import dev.forge.idempotent.call.Entry;
+import dev.forge.idempotent.engine.Terms;
+import dev.forge.idempotent.engine.Verdict;
+import dev.forge.idempotent.key.KeyKind;
+import dev.forge.idempotent.store.Result;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.messaging.Message;
+
+/** One message as a call. */
+final class Item implements Entry {
+
+    final Envelope envelope;
+    final int index;
+    private final Delivery delivery;
+    private final ListenerMethod method;
+    private final @Nullable Object payload;
+    private final Call call;
+    private @Nullable CompletableFuture<Verdict> claimed;
+
+    /** Makes the key, or throws {@code key_missing} or {@code key_invalid}. */
+    Item(Delivery delivery, ListenerMethod method, @Nullable Object[] arguments, int index, Envelope envelope) {
+        this.delivery = delivery;
+        this.method = method;
+        this.index = index;
+        this.envelope = envelope;
+        GuardedMethod guarded = method.guarded();
+        if (delivery.isBatch()) {
+            payload = method.items(arguments).get(index);
+            call = guarded.beginItem(method.only(List.of(index), arguments), payload, this);
+        } else {
+            payload = method.payload(arguments);
+            call = guarded.begin(arguments, this);
+        }
+    }
+
+    Call call() {
+        return call;
+    }
+
+    void claim() {
+        claimed = call.claim();
+    }
+
+    /** Hands over the claim that is on its way, if there is one. */
+    @Nullable
+    CompletableFuture<Verdict> takeClaim() {
+        CompletableFuture<Verdict> taken = claimed;
+        claimed = null;
+        return taken;
+    }
+
+    @Override
+    public @Nullable Object messageId() {
+        return envelope.id;
+    }
+
+    @Override
+    public @Nullable String group() {
+        return method.guarded().annotation().name().isBlank() ? envelope.group : null;
+    }
+
+    @Override
+    public @Nullable Object content(@Nullable Object arguments) {
+        if (envelope.id == null && !method.hasBusinessKey()) {
+            return envelope.body;
+        }
+        Object bare = payload instanceof Message<?> message ? message.getPayload() : payload;
+        return bare == null ? null : delivery.payloadOf(bare);
+    }
+
+    @Override
+    public Mode autoMode(KeyKind kind) {
+        return Mode.REPLAY;
+    }
+
+    @Override
+    public Terms terms(Terms declared) {
+        // The hold ends the wait. One that the engine ended would forget that the key ran elsewhere.
+        return declared.withWaitFor(Delivery.LONG_HOLD);
+    }
+
+    @Override
+    public @Nullable Object replay(Call duplicate, Result result) {
+        return delivery.isBatch() ? null : duplicate.decode(result);
+    }
+
+    /** The handling answers for the message. */
+    @Override
+    public @Nullable Object refuse(IdempotentException refusal) {
+        return null;
+    }
+}

@@ -1,0 +1,186 @@
+package dev.forge.idempotent.messaging;
+
+import dev.forge.idempotent.IdempotentIgnore;
+import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.aop.GuardedMethod;
+import dev.forge.idempotent.aop.ReturnStyle;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotatedMethod;
+import org.springframework.messaging.Message;
+import org.springframework.messaging.MessageHeaders;
+import org.springframework.messaging.handler.annotation.Header;
+import org.springframework.messaging.handler.annotation.Headers;
+import org.springframework.messaging.handler.annotation.Payload;
+import org.springframework.messaging.support.MessageHeaderAccessor;
+import org.springframework.scheduling.annotation.Async;
+
+/** A guarded method that a container calls: where its payload is, and whether it can be made safe. */
+public final class ListenerMethod {
+
+    private static final Set<String> NOT_PAYLOAD = Set.of(
+            "com.rabbitmq.client.Channel",
+            "jakarta.jms.Session",
+            "org.apache.kafka.clients.consumer.Consumer",
+            "org.springframework.amqp.core.MessageProperties",
+            "org.springframework.kafka.listener.adapter.ConsumerRecordMetadata",
+            "org.springframework.kafka.support.Acknowledgment");
+
+    private final GuardedMethod guarded;
+    private final List<MethodParameter> parameters;
+    private final int payload;
+    private final boolean payloadCounts;
+
+    /** In a batch, these arguments have an element for each message. */
+    private final int[] lists;
+
+    ListenerMethod(GuardedMethod guarded) {
+        this.guarded = guarded;
+        this.parameters = List.of(new AnnotatedMethod(guarded.method()).getMethodParameters());
+        this.payload = Stream.concat(
+                        parameters.stream().filter(parameter -> parameter.hasParameterAnnotation(Payload.class)),
+                        parameters.stream().filter(ListenerMethod::mayBePayload))
+                .mapToInt(MethodParameter::getParameterIndex)
+                .findFirst()
+                .orElse(-1);
+        this.payloadCounts = payload >= 0 && !parameters.get(payload).hasParameterAnnotation(IdempotentIgnore.class);
+        this.lists = parameters.stream()
+                .filter(parameter -> isList(parameter.getParameterType()))
+                .mapToInt(MethodParameter::getParameterIndex)
+                .toArray();
+    }
+
+    private static boolean mayBePayload(MethodParameter parameter) {
+        return !parameter.hasParameterAnnotation(Header.class)
+                && !isAllHeaders(parameter)
+                && !NOT_PAYLOAD.contains(parameter.getParameterType().getName());
+    }
+
+    private static boolean isAllHeaders(MethodParameter parameter) {
+        return parameter.hasParameterAnnotation(Headers.class)
+                || parameter.getParameterType() == MessageHeaders.class
+                || MessageHeaderAccessor.class.isAssignableFrom(parameter.getParameterType());
+    }
+
+    static boolean isList(Class<?> type) {
+        return type == List.class || type == Collection.class;
+    }
+
+    /** Fails the start if the fault is there. */
+    public void refuseIf(boolean fault, String causeAndRemedy) {
+        if (fault) {
+            throw new IllegalStateException("@Idempotent cannot work on " + label() + ": " + causeAndRemedy);
+        }
+    }
+
+    /** Checks what holds for every broker. */
+    public void check(boolean batch) {
+        boolean async = Stream.of(guarded.method(), guarded.beanClass())
+                .anyMatch(element -> AnnotatedElementUtils.hasAnnotation(element, Async.class));
+        refuseIf(
+                async || guarded.style() != ReturnStyle.VALUE,
+                "its work goes on after it has returned, so a message could be acknowledged although it failed. Do the"
+                        + " work before returning, or acknowledge manually from the thread that does it.");
+        refuseIf(
+                guarded.annotation().source() != KeySource.AUTO && !hasBusinessKey(),
+                "a message has no HTTP header to take a key or token from. Remove source.");
+        refuseIf(
+                !batch && guarded.readsItem(),
+                "it reads #item, but its container delivers no batches. Turn batches on, or use a parameter.");
+        if (batch) {
+            refuseIf(
+                    payload < 0
+                            || !isList(parameters.get(payload).getParameterType())
+                            || parameters.stream().anyMatch(ListenerMethod::isAllHeaders),
+                    "duplicates can only be taken out of a list. Take the batch as one List of payloads or messages.");
+            refuseIf(
+                    !guarded.annotation().key().isEmpty() && !guarded.readsItem(),
+                    "each message of a batch needs a key of its own. Use #item in key.");
+            refuseIf(
+                    guarded.operation().mode() == Mode.EXCLUSIVE,
+                    "Mode.EXCLUSIVE cannot lock the messages of a batch in turn. Remove it, or turn batches off.");
+            refuseIf(
+                    guarded.operation().ledger(),
+                    "the ledger records one call, not the items of a batch. Turn batches off, or call a guarded method"
+                            + " with ledger = true for each item.");
+        }
+    }
+
+    /** Checks that the method can reach the object that acknowledges, since it is not done before that. */
+    public void checkManual(Class<?> acknowledger) {
+        refuseIf(
+                parameters.stream()
+                        .noneMatch(parameter -> parameter.getParameterType() == acknowledger
+                                || parameter.getParameterType() == Message.class
+                                || isAllHeaders(parameter)),
+                "its container is in manual mode, but it has no " + acknowledger.getSimpleName()
+                        + " parameter to acknowledge with. Add one, or let the container acknowledge.");
+    }
+
+    GuardedMethod guarded() {
+        return guarded;
+    }
+
+    boolean is(GuardedMethod method) {
+        return guarded.beanClass() == method.beanClass() && guarded.method().equals(method.method());
+    }
+
+    String label() {
+        return guarded.operation().rule().label();
+    }
+
+    boolean hasBusinessKey() {
+        return !guarded.annotation().key().isEmpty()
+                || !guarded.annotation().keyGenerator().isEmpty();
+    }
+
+    boolean returnsPrimitive() {
+        Class<?> type = guarded.method().getReturnType();
+        return type.isPrimitive() && type != void.class;
+    }
+
+    Duration patience(Delivery delivery) {
+        return delivery.patience(
+                guarded.operation().terms().waitFor(),
+                !guarded.annotation().waitFor().isEmpty());
+    }
+
+    @Nullable
+    Object payload(@Nullable Object[] arguments) {
+        return payloadCounts ? arguments[payload] : null;
+    }
+
+    List<?> items(@Nullable Object[] arguments) {
+        return (List<?>) Objects.requireNonNull(arguments[payload]);
+    }
+
+    void checkSize(@Nullable Object[] arguments, int messages) {
+        refuseIf(
+                items(arguments).size() != messages,
+                "its list does not have one item for each message. Use a converter that keeps them in step.");
+    }
+
+    /** The arguments for these messages of a batch alone. Lists of headers stay in step with the payloads. */
+    @Nullable
+    Object[] only(List<Integer> indexes, @Nullable Object[] arguments) {
+        @Nullable Object[] kept = arguments.clone();
+        int size = items(arguments).size();
+        for (int list : lists) {
+            if (arguments[list] instanceof List<?> all && all.size() == size) {
+                List<@Nullable Object> some = new ArrayList<>(indexes.size());
+                indexes.forEach(index -> some.add(all.get(index)));
+                kept[list] = some;
+            }
+        }
+        return kept;
+    }
+}

@@ -1,0 +1,112 @@
+package dev.forge.idempotent.messaging;
+
+import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.aop.Adapter;
+import dev.forge.idempotent.aop.Guard;
+import dev.forge.idempotent.aop.GuardedMethod;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.core.MethodClassKey;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.env.Environment;
+import org.springframework.messaging.handler.HandlerMethod;
+import org.springframework.util.ReflectionUtils;
+
+/** Tells a container's calls of a guarded method from other calls, and finds the guarded methods behind a container. */
+public final class Listeners implements Adapter {
+
+    private static final List<String> MAY_TAKE_BATCHES = List.of(
+            "org.springframework.kafka.annotation.KafkaListener",
+            "org.springframework.kafka.annotation.KafkaListeners",
+            "org.springframework.amqp.rabbit.annotation.RabbitListener",
+            "org.springframework.amqp.rabbit.annotation.RabbitListeners");
+
+    /** The ways from Spring's listener adapters to their methods, for which they have no getters. */
+    private static final List<String> TOWARDS_METHODS =
+            List.of("handlerMethod", "handlerAdapter", "invokerHandlerMethod", "delegatingHandler", "handlers");
+
+    private final Map<MethodClassKey, GuardedMethod> guarded = new ConcurrentHashMap<>();
+    private final Environment environment;
+
+    public Listeners(Environment environment) {
+        this.environment = environment;
+    }
+
+    @Override
+    public Guard adapt(GuardedMethod method, Guard next) {
+        MergedAnnotations annotations =
+                MergedAnnotations.from(method.method(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+        if (MAY_TAKE_BATCHES.stream().anyMatch(annotations::isPresent)) {
+            method.takeAsBatch();
+        }
+        String enabled = environment.resolvePlaceholders(method.annotation().enabled());
+        if (!enabled.strip().equalsIgnoreCase("false")) {
+            guarded.put(new MethodClassKey(method.method(), method.beanClass()), method);
+        }
+        return (invocation, entry) -> {
+            Delivery delivery = Delivery.current();
+            ListenerMethod called = delivery == null ? null : delivery.callOf(method);
+            if (delivery != null && called != null) {
+                return delivery.handle(called, invocation);
+            }
+            if (method.readsItem()) {
+                throw ErrorCode.KEY_MISSING.exception(method.operation().rule().label()
+                        + " has a key for each #item of a container's batch, and none for a direct call."
+                        + " Use IdempotentTemplate.executeEach.");
+            }
+            return next.invoke(invocation, entry);
+        };
+    }
+
+    /** The guarded methods that a container's listener calls: an adapter's handler methods, or its own. */
+    public List<ListenerMethod> behind(Object listener) {
+        List<HandlerMethod> handlers = handlersOf(listener).toList();
+        if (handlers.isEmpty()) {
+            handlers = Arrays.stream(AopProxyUtils.ultimateTargetClass(listener).getMethods())
+                    .filter(method -> method.getName().startsWith("onMessage"))
+                    .map(method -> new HandlerMethod(listener, method))
+                    .toList();
+        }
+        return handlers.stream()
+                .map(handler -> {
+                    Class<?> beanClass = AopProxyUtils.ultimateTargetClass(handler.getBean());
+                    return new MethodClassKey(
+                            AopUtils.getMostSpecificMethod(handler.getMethod(), beanClass), beanClass);
+                })
+                .distinct()
+                .filter(guarded::containsKey)
+                .map(key -> new ListenerMethod(Objects.requireNonNull(guarded.get(key))))
+                .toList();
+    }
+
+    private static Stream<HandlerMethod> handlersOf(@Nullable Object holder) {
+        if (holder instanceof HandlerMethod handler) {
+            return Stream.of(handler);
+        }
+        if (holder instanceof Collection<?> several) {
+            return several.stream().flatMap(Listeners::handlersOf);
+        }
+        if (holder == null || AopUtils.isAopProxy(holder)) {
+            return Stream.empty();
+        }
+        return TOWARDS_METHODS.stream()
+                .map(name -> ReflectionUtils.findField(holder.getClass(), name))
+                .filter(field ->
+                        field != null && field.getDeclaringClass().getName().startsWith("org.springframework."))
+                .flatMap(field -> handlersOf(setting(holder, field.getName())));
+    }
+
+    /** A setting of Spring's that has no public getter. It fails if a version of Spring has no such field. */
+    public static @Nullable Object setting(Object owner, String field) {
+        return new DirectFieldAccessor(owner).getPropertyValue(field);
+    }
+}

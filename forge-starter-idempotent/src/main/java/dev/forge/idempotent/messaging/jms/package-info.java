@@ -1,0 +1,5 @@
+/** Listeners of Spring JMS. */
+@NullMarked
+package dev.forge.idempotent.messaging.jms;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,176 @@
+package dev.forge.idempotent.messaging.kafka;
+
+import dev.forge.idempotent.messaging.Commits;
+import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.Envelope;
+import dev.forge.idempotent.messaging.Receipt;
+import dev.forge.idempotent.messaging.Unsettled;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+import org.springframework.kafka.listener.BatchListenerFailedException;
+import org.springframework.kafka.support.KafkaHeaders;
+import org.springframework.kafka.support.KafkaNull;
+
+/** A record, or the records of a batch. */
+final class KafkaDelivery extends Delivery {
+
+    /** The listener's own work needs the rest of the time between two polls. */
+    private static final int HOLDS_PER_POLL_INTERVAL = 4;
+
+    final Subscription subscription;
+    private final Member member;
+    private final boolean batch;
+    private final List<ConsumerRecord<?, ?>> records = new ArrayList<>();
+    private final List<Envelope> envelopes = new ArrayList<>();
+    private volatile List<Envelope> given = envelopes;
+
+    KafkaDelivery(Subscription subscription, Member member, Object data, boolean manual) {
+        super(subscription.methods());
+        this.subscription = subscription;
+        this.member = member;
+        this.batch = data instanceof Iterable;
+        for (Object each : data instanceof Iterable<?> several ? several : List.of(data)) {
+            ConsumerRecord<?, ?> record = (ConsumerRecord<?, ?>) each;
+            envelopes.add(new Envelope(
+                    records.size(), idOf(record), subscription.group(), null, manual ? new Receipt() : null));
+            records.add(record);
+        }
+    }
+
+    /** The timestamp tells apart the records of a topic that was deleted and made again. */
+    private Object idOf(ConsumerRecord<?, ?> record) {
+        if (subscription.retryTopic()) {
+            byte[] topic = header(record, KafkaHeaders.ORIGINAL_TOPIC);
+            byte[] partition = header(record, KafkaHeaders.ORIGINAL_PARTITION);
+            byte[] offset = header(record, KafkaHeaders.ORIGINAL_OFFSET);
+            byte[] timestamp = header(record, KafkaHeaders.ORIGINAL_TIMESTAMP);
+            if (topic.length > 0
+                    && partition.length == Integer.BYTES
+                    && offset.length == Long.BYTES
+                    && timestamp.length == Long.BYTES) {
+                return id(
+                        new String(topic, StandardCharsets.UTF_8),
+                        ByteBuffer.wrap(partition).getInt(),
+                        ByteBuffer.wrap(offset).getLong(),
+                        ByteBuffer.wrap(timestamp).getLong());
+            }
+        }
+        return id(record.topic(), record.partition(), record.offset(), record.timestamp());
+    }
+
+    private static String id(String topic, int partition, long offset, long timestamp) {
+        return topic + "/" + partition + "/" + offset + "/" + timestamp;
+    }
+
+    private static byte[] header(ConsumerRecord<?, ?> record, String name) {
+        Header header = record.headers().lastHeader(name);
+        return header == null || header.value() == null ? new byte[0] : header.value();
+    }
+
+    List<ConsumerRecord<?, ?>> recordsFrom(int position) {
+        return records.subList(position, records.size());
+    }
+
+    /** The messages in the method's list. */
+    List<Envelope> given() {
+        return given;
+    }
+
+    @Override
+    protected List<Envelope> envelopes() {
+        return envelopes;
+    }
+
+    @Override
+    protected boolean isBatch() {
+        return batch;
+    }
+
+    @Override
+    protected boolean isStopping() {
+        return !subscription.container().isRunning() || subscription.container().isPauseRequested();
+    }
+
+    @Override
+    protected Duration patience(Duration waitFor, boolean declared) {
+        Duration left = subscription
+                .maxPollInterval()
+                .dividedBy(HOLDS_PER_POLL_INTERVAL)
+                .minus(member.held);
+        if (left.isNegative()) {
+            return Duration.ZERO;
+        }
+        return left.compareTo(waitFor) < 0 ? left : waitFor;
+    }
+
+    @Override
+    protected @Nullable Object payloadOf(Object argument) {
+        if (argument instanceof ConsumerRecord<?, ?> record) {
+            return record.value();
+        }
+        return argument instanceof KafkaNull ? null : argument;
+    }
+
+    @Override
+    protected RuntimeException notRetryable(String reason, Throwable cause) {
+        return new NotRetryable(reason, cause);
+    }
+
+    @Override
+    protected @Nullable Receipt transaction() {
+        return subscription.transacted() ? Commits.current() : null;
+    }
+
+    /** Where acknowledgements come in any order, none depends on the consumer going on, so a duplicate can wait. */
+    @Override
+    protected @Nullable Unsettled unsettled() {
+        return subscription.isManual() && !subscription.acksInAnyOrder() ? member.unsettled : null;
+    }
+
+    @Override
+    protected void giving(List<Envelope> given) {
+        this.given = given;
+    }
+
+    @Override
+    protected int blamed(Throwable failure) {
+        BatchListenerFailedException blame =
+                batch ? Redelivery.cause(failure, BatchListenerFailedException.class) : null;
+        if (blame == null) {
+            return -1;
+        }
+        ConsumerRecord<?, ?> record = blame.getRecord();
+        if (record == null) {
+            return blame.getIndex() < given.size() ? Math.max(blame.getIndex(), -1) : -1;
+        }
+        return IntStream.range(0, given.size())
+                .filter(index -> {
+                    ConsumerRecord<?, ?> other = records.get(given.get(index).position());
+                    return other.offset() == record.offset()
+                            && Member.partitionOf(other).equals(Member.partitionOf(record));
+                })
+                .findFirst()
+                .orElse(-1);
+    }
+
+    @Override
+    protected Throwable blame(Throwable failure, Envelope envelope) {
+        BatchListenerFailedException blame =
+                Objects.requireNonNull(Redelivery.cause(failure, BatchListenerFailedException.class));
+        if (blame.getRecord() != null) {
+            return failure;
+        }
+        var located = new BatchListenerFailedException(
+                String.valueOf(blame.getMessage()), blame.getCause(), records.get(envelope.position()));
+        located.setStackTrace(blame.getStackTrace());
+        return located;
+    }
+}

@@ -1,0 +1,165 @@
+package dev.forge.idempotent.messaging.kafka;
+
+import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.Envelope;
+import dev.forge.idempotent.messaging.Receipt;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.springframework.kafka.support.Acknowledgment;
+
+/**
+ * What a listener in manual mode acknowledges with. It settles the keys along with the offsets, and acknowledges
+ * duplicates for the listener, but only once that commits no earlier record that is still open.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A receipt never fails.
+final class ManualAck implements Acknowledgment {
+
+    private record Open(Envelope envelope, Member.Lane lane, long offset, Receipt receipt) {}
+
+    private final Acknowledgment real;
+    private final KafkaDelivery delivery;
+    private final List<Open> records = new ArrayList<>();
+    private boolean nacked;
+
+    ManualAck(Acknowledgment real, KafkaDelivery delivery, Member member) {
+        this.real = real;
+        this.delivery = delivery;
+        for (Envelope envelope : delivery.envelopes()) {
+            ConsumerRecord<?, ?> record =
+                    delivery.recordsFrom(envelope.position()).get(0);
+            Open open = new Open(
+                    envelope, member.laneOf(record), record.offset(), Objects.requireNonNull(envelope.receipt()));
+            records.add(open);
+            Receipt replaced = open.lane.open.put(open.offset, open.receipt);
+            if (replaced != null) {
+                // The consumer has gone back. One acknowledgement of the offset serves both deliveries.
+                open.receipt.outcome().thenAccept(confirmed -> settle(replaced, confirmed));
+            }
+            open.receipt.outcome().thenRun(() -> open.lane.open.remove(open.offset, open.receipt));
+        }
+    }
+
+    @Override
+    public void acknowledge() {
+        try {
+            // The container's acknowledgement covers the whole batch, also records that the method was not given.
+            if (end() == records.size() || isDeadLetter()) {
+                real.acknowledge();
+            }
+        } finally {
+            confirmBefore(end());
+        }
+    }
+
+    @Override
+    public void acknowledge(int index) {
+        int position = index == delivery.given().size() - 1 ? end() - 1 : positionOf(index);
+        real.acknowledge(position);
+        confirmBefore(position + 1);
+    }
+
+    @Override
+    public void nack(Duration sleep) {
+        real.nack(sleep);
+        nacked = true;
+        cancelFrom(0);
+    }
+
+    @Override
+    public void nack(int index, Duration sleep) {
+        int position = positionOf(index);
+        real.nack(position, sleep);
+        nacked = true;
+        confirmBefore(position);
+        cancelFrom(position);
+    }
+
+    @Override
+    public boolean isOutOfOrderCommit() {
+        return real.isOutOfOrderCommit();
+    }
+
+    boolean isNacked() {
+        return nacked;
+    }
+
+    /** The listener has thrown, so the error handler decides about the records. */
+    void failed() {
+        cancelFrom(0);
+    }
+
+    /** The listener has returned. Tells whether all that precedes a halt is acknowledged by now. */
+    boolean returned() {
+        cancelFrom(end());
+        List<Open> dealtWith = records.subList(0, end());
+        List<Member.Lane> lanes = dealtWith.stream().map(Open::lane).distinct().toList();
+        boolean skipped = dealtWith.stream().allMatch(open -> open.envelope.original() != null);
+        CompletableFuture<?> earlier = isOutOfOrderCommit()
+                ? allOf(Stream.empty())
+                : allOf(lanes.stream().map(lane -> lane.clear));
+        CompletableFuture<?> clear;
+        if (skipped && !dealtWith.isEmpty()) {
+            List<CompletableFuture<Boolean>> originals = dealtWith.stream()
+                    .map(open -> Objects.requireNonNull(open.envelope.original()))
+                    .toList();
+            clear = CompletableFuture.allOf(earlier, allOf(originals.stream())).thenRun(() -> {
+                if (originals.stream().allMatch(CompletableFuture::join)
+                        && lanes.stream().noneMatch(lane -> lane.revoked)) {
+                    acknowledge();
+                }
+            });
+        } else {
+            clear = CompletableFuture.allOf(earlier, allOf(dealtWith.stream().map(open -> open.receipt.outcome())));
+        }
+        // A commit that failed must not keep later duplicates from being acknowledged.
+        CompletableFuture<?> ended = clear.handle((value, failure) -> true);
+        lanes.forEach(lane -> lane.clear = ended);
+        return dealtWith.stream().allMatch(open -> open.receipt.outcome().getNow(false));
+    }
+
+    /** Whether the application's error handler has the one record that was refused, and may acknowledge it. */
+    private boolean isDeadLetter() {
+        Delivery.Halt halt = delivery.halt();
+        return halt != null && !halt.defers() && !delivery.isBatch();
+    }
+
+    private int end() {
+        Delivery.Halt halt = delivery.halt();
+        return halt == null ? records.size() : halt.position();
+    }
+
+    private int positionOf(int index) {
+        return delivery.given().get(index).position();
+    }
+
+    /** Committing an offset commits all before it. */
+    private void confirmBefore(int position) {
+        for (Open open : records.subList(0, position)) {
+            if (!isOutOfOrderCommit()) {
+                open.lane.open.headMap(open.offset, false).values().forEach(Receipt::confirm);
+            }
+            open.receipt.confirm();
+        }
+    }
+
+    private void cancelFrom(int position) {
+        records.subList(position, records.size()).forEach(open -> open.receipt.cancel());
+    }
+
+    private static void settle(Receipt receipt, boolean confirmed) {
+        if (confirmed) {
+            receipt.confirm();
+        } else {
+            receipt.lapse();
+        }
+    }
+
+    private static CompletableFuture<?> allOf(Stream<? extends CompletableFuture<?>> futures) {
+        return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
+    }
+}

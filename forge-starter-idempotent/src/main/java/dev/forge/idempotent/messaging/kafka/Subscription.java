@@ -1,0 +1,31 @@
+package dev.forge.idempotent.messaging.kafka;
+
+import dev.forge.idempotent.messaging.ListenerMethod;
+import java.time.Duration;
+import java.util.List;
+import org.springframework.kafka.listener.ContainerProperties.AckMode;
+import org.springframework.kafka.listener.MessageListenerContainer;
+
+/**
+ * How one container consumes.
+ *
+ * @param group that of the main topic, also on a retry topic
+ */
+record Subscription(
+        MessageListenerContainer container,
+        List<ListenerMethod> methods,
+        String group,
+        boolean retryTopic,
+        boolean transacted,
+        Duration maxPollInterval) {
+
+    boolean isManual() {
+        AckMode mode = container.getContainerProperties().getAckMode();
+        return mode == AckMode.MANUAL || mode == AckMode.MANUAL_IMMEDIATE;
+    }
+
+    /** Whether the container keeps each acknowledgement back until the earlier records have theirs. */
+    boolean acksInAnyOrder() {
+        return container.getContainerProperties().isAsyncAcks();
+    }
+}

@@ -1,0 +1,5 @@
+/** Listeners of Spring AMQP. */
+@NullMarked
+package dev.forge.idempotent.messaging.rabbit;
+
+import org.jspecify.annotations.NullMarked;

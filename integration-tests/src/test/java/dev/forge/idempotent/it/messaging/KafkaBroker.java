@@ -1,0 +1,136 @@
+package dev.forge.idempotent.it.messaging;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forge.idempotent.it.support.App;
+import dev.forge.idempotent.it.support.Feature;
+import dev.forge.idempotent.it.support.Servers;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.listener.CommonErrorHandler;
+import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.kafka.listener.MessageListenerContainer;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.util.function.ThrowingSupplier;
+
+/** A listener's id and group are the name of its topic. */
+final class KafkaBroker implements Broker {
+
+    private static final Supplier<Admin> ADMIN =
+            SingletonSupplier.of(() -> Admin.create(Map.of("bootstrap.servers", Servers.kafka())));
+    private static final Supplier<KafkaProducer<String, String>> PRODUCER =
+            SingletonSupplier.of(() -> new KafkaProducer<>(
+                    Map.of("bootstrap.servers", Servers.kafka(), "linger.ms", 0),
+                    new StringSerializer(),
+                    new StringSerializer()));
+
+    @Override
+    public App.Builder application(Class<?>... listeners) {
+        return App.of(Stream.concat(Stream.of(listeners), Stream.of(DeadLetters.class))
+                        .toArray(Class<?>[]::new))
+                .with(Feature.KAFKA)
+                .property("spring.kafka.consumer.auto-offset-reset", "earliest")
+                .property("spring.kafka.consumer.fetch-max-wait", "50ms")
+                .property("spring.kafka.consumer.heartbeat-interval", "300ms")
+                .property("spring.kafka.consumer.properties.session.timeout.ms", 4000);
+    }
+
+    @Override
+    public void create(String topic) {
+        create(topic, 1);
+    }
+
+    void create(String topic, int partitions) {
+        ADMIN.get()
+                .createTopics(List.of(new NewTopic(topic, partitions, (short) 1)))
+                .all()
+                .toCompletionStage()
+                .toCompletableFuture()
+                .handle((made, failure) -> {
+                    assertThat(failure)
+                            .matches(cause -> cause == null
+                                    || NestedExceptionUtils.getMostSpecificCause(cause)
+                                            instanceof TopicExistsException);
+                    return true;
+                })
+                .join();
+    }
+
+    @Override
+    public void send(String topic, String text) {
+        ThrowingSupplier.of(
+                        () -> producer().send(new ProducerRecord<>(topic, text)).get())
+                .get();
+    }
+
+    KafkaProducer<String, String> producer() {
+        return PRODUCER.get();
+    }
+
+    @Override
+    public boolean isDrained(App app, String topic) {
+        return lag(topic, 0) == 0;
+    }
+
+    long lag(String topic, int number) {
+        TopicPartition partition = new TopicPartition(topic, number);
+        return ThrowingSupplier.of(() -> {
+                    long end = ADMIN.get()
+                            .listOffsets(Map.of(partition, OffsetSpec.latest()))
+                            .partitionResult(partition)
+                            .get()
+                            .offset();
+                    OffsetAndMetadata committed = ADMIN.get()
+                            .listConsumerGroupOffsets(topic)
+                            .partitionsToOffsetAndMetadata()
+                            .get()
+                            .get(partition);
+                    return end - (committed == null ? 0 : committed.offset());
+                })
+                .get();
+    }
+
+    @Override
+    public MessageListenerContainer container(App app, String topic) {
+        return app.bean(KafkaListenerEndpointRegistry.class).getListenerContainer(topic);
+    }
+
+    static ConcurrentKafkaListenerContainerFactory<Object, Object> factory(
+            ConsumerFactory<Object, Object> consumers, CommonErrorHandler errors) {
+        var factory = new ConcurrentKafkaListenerContainerFactory<Object, Object>();
+        factory.setConsumerFactory(consumers);
+        factory.setCommonErrorHandler(errors);
+        return factory;
+    }
+
+    /** Kafka's default, ten attempts with no pause, except that the test sees what is given up. */
+    static class DeadLetters {
+
+        final Map<Object, Exception> causes = new ConcurrentHashMap<>();
+
+        @Bean
+        CommonErrorHandler errors(Probe probe) {
+            return new DefaultErrorHandler((record, failure) -> {
+                causes.put(String.valueOf(record.value()), failure);
+                probe.deadLetters.add(String.valueOf(record.value()));
+            });
+        }
+    }
+}
