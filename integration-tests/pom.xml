@@ -324,6 +324,9 @@
             <argLine>${test.jvm.flags} -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
             <systemPropertyVariables>
               <expected.boot.version>${spring-boot.version}</expected.boot.version>
+              <outside.maven>${maven.home}</outside.maven>
+              <outside.repository>${settings.localRepository}</outside.repository>
+              <outside.version>${project.version}</outside.version>
               <rocketmq.log.root>${project.build.directory}</rocketmq.log.root>
             </systemPropertyVariables>
             <environmentVariables>
