@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -62,10 +63,11 @@ final class RedisHealthCheck implements SmartInitializingSingleton {
         return Arrays.asList(setting.toString().strip().split("\\s*,\\s*")).contains(NAME);
     }
 
+    /** A factory that is not Spring's, such as Redisson's, comes with a client that the application added. */
     private boolean applicationUsesRedis() {
         Set<String> seen = new HashSet<>(Set.of(BEAN));
         return Arrays.stream(beans.getBeanNamesForType(RedisConnectionFactory.class))
-                .anyMatch(factory -> isUsed(factory, seen));
+                .anyMatch(factory -> !isSprings(beans.getType(factory)) || isUsed(factory, seen));
     }
 
     /** Follows who is injected with the bean, through the templates and adapters that Spring declares unasked. */
@@ -89,7 +91,10 @@ final class RedisHealthCheck implements SmartInitializingSingleton {
         String configuration = beans.containsBeanDefinition(bean)
                 ? beans.getBeanDefinition(bean).getFactoryBeanName()
                 : null;
-        Class<?> type = configuration == null ? null : beans.getType(configuration);
+        return configuration == null || isSprings(beans.getType(configuration));
+    }
+
+    private static boolean isSprings(@Nullable Class<?> type) {
         return type == null || type.getName().startsWith("org.springframework.");
     }
 }

@@ -10,7 +10,6 @@ import dev.forge.idempotent.test.server.Machine;
 import org.junit.jupiter.api.Test;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
-/** Applications whose Redis is not there. */
 class HealthIT {
 
     @Test
@@ -51,6 +50,16 @@ class HealthIT {
     @Test
     void anApplicationThatUsesRedisItselfKeepsBootsCheck() {
         assertKeepsBootsCheck(withoutRedis(Feature.MVC, Carts.class));
+    }
+
+    @Test
+    void anApplicationOnRedissonKeepsBootsCheck() {
+        try (App app = App.of()
+                .with(Feature.MVC, Feature.ACTUATOR, Feature.REDISSON)
+                .property("management.endpoint.health.show-components", "always")
+                .start()) {
+            assertThat(health(app).json("$.components.redis.status")).isEqualTo("UP");
+        }
     }
 
     @Test

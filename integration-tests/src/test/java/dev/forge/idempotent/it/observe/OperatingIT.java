@@ -179,6 +179,7 @@ class OperatingIT {
         try {
             payments.pay("in-outage", 1);
             assertThat(calls("degraded")).isEqualTo(1);
+            assertThat(lookUp("operation=pay&key=elsewhere").status()).isEqualTo(503);
             assertThat(health().json("$.status")).isEqualTo("UP");
             assertThat(health().json("$.components.idempotent.details.degraded"))
                     .isEqualTo(true);
