@@ -1,6 +1,5 @@
 package dev.forge.idempotent.observe;
 
-import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Scope;
@@ -19,7 +18,8 @@ import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
@@ -28,6 +28,7 @@ import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.lang.Nullable;
 
 /**
@@ -59,32 +60,37 @@ public final class IdempotentEndpoint {
      * @param group a listener's group or queue, where that is part of its operation
      */
     @ReadOperation
-    public Map<String, Object> read(@Nullable String operation, @Nullable Object key, @Nullable String group) {
+    public WebEndpointResponse<Map<String, Object>> read(
+            @Nullable String operation, @Nullable Object key, @Nullable String group) {
         if (operation == null && key == null) {
-            return summary();
+            return new WebEndpointResponse<>(summary());
         }
         if (operation == null || key == null) {
             throw invalid("Give both operation and key, or neither.");
         }
-        Map<String, Object> found = describe(digest(operation, key, group));
+        Digest digest = digest(operation, key, group);
         // A misspelt name finds nothing, which must not pass for a call that never ran.
-        found.put("operationKnown", statistics.counts().containsKey(operation));
-        return found;
+        boolean known = statistics.counts().containsKey(operation);
+        return answer(digest, () -> Map.of("state", state(digest), "operationKnown", known));
     }
 
     @ReadOperation
-    public Map<String, Object> find(@Selector String digest) {
-        return describe(parse(digest));
+    public WebEndpointResponse<Map<String, Object>> find(@Selector String digest) {
+        Digest key = parse(digest);
+        return answer(key, () -> Map.of("state", state(key)));
     }
 
     @DeleteOperation
-    public Map<String, Object> forget(@Selector String digest) {
+    public WebEndpointResponse<Map<String, Object>> forget(@Selector String digest) {
         Digest key = parse(digest);
-        boolean forgotten = ask(engine.forget(key));
-        if (forgotten) {
-            LogFactory.getLog(IdempotentEndpoint.class).warn("Key " + key + " was forgotten by the actuator endpoint");
-        }
-        return Map.of("digest", key.toString(), "forgotten", forgotten);
+        return answer(key, () -> {
+            boolean forgotten = Futures.await(engine.forget(key));
+            if (forgotten) {
+                LogFactory.getLog(IdempotentEndpoint.class)
+                        .warn("Key " + key + " was forgotten by the actuator endpoint");
+            }
+            return Map.of("forgotten", forgotten);
+        });
     }
 
     @WriteOperation
@@ -104,15 +110,14 @@ public final class IdempotentEndpoint {
         return summary;
     }
 
-    private Map<String, Object> describe(Digest key) {
-        Map<String, Object> found = new LinkedHashMap<>();
-        found.put("digest", key.toString());
-        found.put(
-                "state",
-                ask(engine.find(key))
-                        .map(record -> record.state().name().toLowerCase(Locale.ROOT))
-                        .orElse("free"));
-        return found;
+    private String state(Digest key) {
+        try {
+            return Futures.await(engine.find(key))
+                    .map(record -> record.state().name().toLowerCase(Locale.ROOT))
+                    .orElse("free");
+        } catch (IdempotentException.OutcomeUnknown unreadable) {
+            return "unknown";
+        }
     }
 
     private Digest digest(String operation, Object key, @Nullable String group) {
@@ -142,11 +147,15 @@ public final class IdempotentEndpoint {
         return Digest.readFrom(ByteBuffer.wrap(Base64.getUrlDecoder().decode(digest)));
     }
 
-    private static <T> T ask(CompletableFuture<T> question) {
+    /** Answers an outage itself, because the application's exception handlers could make anything of it. */
+    private static WebEndpointResponse<Map<String, Object>> answer(Digest key, Supplier<Map<String, Object>> question) {
+        Map<String, Object> body = new TreeMap<>(Map.of("digest", key.toString()));
         try {
-            return Futures.await(question);
+            body.putAll(question.get());
+            return new WebEndpointResponse<>(body);
         } catch (StoreUnavailableException e) {
-            throw ErrorCode.STORE_UNAVAILABLE.exception("The store is unavailable: " + e.getMessage());
+            body.put("outage", String.valueOf(e.getMessage()));
+            return new WebEndpointResponse<>(body, WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
         }
     }
 

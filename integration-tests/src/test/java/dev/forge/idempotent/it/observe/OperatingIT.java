@@ -119,6 +119,15 @@ class OperatingIT {
     }
 
     @Test
+    void aRecordThatCannotBeReadIsUnknownAndCanBeForgotten() {
+        String digest = "A".repeat(22);
+        app.bean(StringRedisTemplate.class).opsForValue().set("idempotent:it:" + digest, "from a later version");
+        assertThat(http.get(ENDPOINT + "/" + digest).send().json("$.state")).isEqualTo("unknown");
+        assertThat(http.request("DELETE", ENDPOINT + "/" + digest).send().json("$.forgotten"))
+                .isEqualTo(true);
+    }
+
+    @Test
     void aLookUpThatCannotBeAnsweredIsRefused() {
         for (String wrong : new String[] {"/A-1", "?key=A-1", "?operation=pay&key=%20", "?operation=vote&key=1"}) {
             assertThat(http.get(ENDPOINT + wrong).send().status()).as(wrong).isEqualTo(400);
