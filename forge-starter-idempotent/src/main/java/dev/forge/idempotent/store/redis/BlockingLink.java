@@ -3,6 +3,7 @@ package dev.forge.idempotent.store.redis;
 import dev.forge.idempotent.store.Futures;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -14,6 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisClusterConnection;
 import org.springframework.data.redis.connection.RedisClusterNode;
@@ -29,8 +31,14 @@ final class BlockingLink implements Link {
 
     private static final int THREADS = 16;
 
-    /** Each driver has its own exception types, but all keep the server's words. */
-    private static final Pattern REFUSAL = Pattern.compile("\\b(OOM|READONLY|LOADING|MISCONF|NOREPLICAS|WRONGTYPE)\\b");
+    /** Each driver has its own exception types. All keep the server's words, but Redisson may drop their code. */
+    private static final Map<String, String> REFUSALS = Map.of(
+            "OOM", "not allowed when used memory",
+            "READONLY", "against a read only",
+            "LOADING", "is loading the dataset",
+            "MISCONF", "MISCONF",
+            "NOREPLICAS", "Not enough good replicas",
+            "WRONGTYPE", "holding the wrong kind of value");
 
     private final RedisConnectionFactory factory;
 
@@ -65,7 +73,14 @@ final class BlockingLink implements Link {
         byte[][] keyAndArguments = new byte[request.arguments.length + 1][];
         keyAndArguments[0] = request.key;
         System.arraycopy(request.arguments, 0, keyAndArguments, 1, request.arguments.length);
-        run(request, connection -> connection.scriptingCommands().eval(source, ReturnType.VALUE, 1, keyAndArguments));
+        run(request, connection -> {
+            try {
+                return connection.scriptingCommands().eval(source, ReturnType.VALUE, 1, keyAndArguments);
+            } catch (RedisConnectionFailureException dropped) {
+                request.mayHaveRun = true;
+                throw new Dropped(dropped);
+            }
+        });
     }
 
     @Override
@@ -101,22 +116,41 @@ final class BlockingLink implements Link {
 
     private <T extends @Nullable Object> void run(CompletableFuture<T> reply, Function<RedisConnection, T> command) {
         try {
-            threads.execute(() -> {
-                if (reply.isDone()) {
-                    return;
-                }
-                try (RedisConnection connection = factory.getConnection()) {
-                    reply.complete(command.apply(connection));
-                } catch (RuntimeException e) {
-                    String words = String.valueOf(
-                            NestedExceptionUtils.getMostSpecificCause(e).getMessage());
-                    // Redisson appends the command's arguments, which hold results.
-                    Matcher code = REFUSAL.matcher(words);
-                    reply.completeExceptionally(code.find() ? new Refusal(code.group()) : e);
-                }
-            });
+            threads.execute(() -> attempt(reply, command));
         } catch (RejectedExecutionException e) {
             reply.completeExceptionally(e);
+        }
+    }
+
+    /** A pool can hold a dropped connection for each thread. That is no outage while a new one can be had. */
+    private <T extends @Nullable Object> void attempt(CompletableFuture<T> reply, Function<RedisConnection, T> command) {
+        for (int drops = 0; !reply.isDone(); drops++) {
+            try (RedisConnection connection = factory.getConnection()) {
+                reply.complete(command.apply(connection));
+            } catch (RuntimeException e) {
+                if (!(e instanceof Dropped) || drops == THREADS) {
+                    reply.completeExceptionally(refusalOr(e));
+                }
+            }
+        }
+    }
+
+    private static RuntimeException refusalOr(RuntimeException failure) {
+        String words = String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
+        return REFUSALS.entrySet().stream()
+                .filter(refusal -> words.contains(refusal.getValue()))
+                .<RuntimeException>map(refusal -> new Refusal(refusal.getKey()))
+                .findAny()
+                .orElse(failure);
+    }
+
+    /** A connection failed after it was had. */
+    private static final class Dropped extends RuntimeException {
+
+        private static final long serialVersionUID = 1;
+
+        Dropped(Throwable cause) {
+            super(cause);
         }
     }
 

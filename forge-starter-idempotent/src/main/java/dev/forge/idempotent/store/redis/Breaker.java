@@ -28,7 +28,7 @@ final class Breaker implements AutoCloseable {
     private static final int FIRST_CONTACT_SECONDS = 10;
 
     /** Drivers, and Redis for an unknown command, go on to quote the arguments, which hold results. */
-    private static final Pattern ARGUMENTS = Pattern.compile("(?i)[,.]? ?(command:|params:|with args)");
+    private static final Pattern ARGUMENTS = Pattern.compile("(?i)[,.]? ?(channel:|command:|params:|with args)");
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Trouble(String reason, boolean silent, byte[] probeKey) {}
@@ -100,7 +100,7 @@ final class Breaker implements AutoCloseable {
         }
         Trouble trouble = trouble(failure, probeKeyBeside.apply(request.key));
         shards.put(link.shardOf(request.key), trouble);
-        return new StoreUnavailableException(trouble.reason(), trouble.silent() || request.repeated);
+        return new StoreUnavailableException(trouble.reason(), trouble.silent() || request.mayHaveRun);
     }
 
     private static Trouble trouble(Throwable failure, byte[] probeKey) {

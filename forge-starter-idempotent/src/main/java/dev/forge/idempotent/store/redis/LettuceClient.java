@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 
 /**
- * A client of our own, with the addresses, credentials, TLS settings and threads of the application's. That one buffers
- * without limit, sends commands again on its own, and takes up to a minute to give up or come back. Ours does none of
- * this, and flushes the commands of concurrent callers together.
+ * A client of our own, with the addresses, credentials, TLS settings and threads of the application's. That one takes up
+ * to a minute to give up or come back, and meanwhile buffers without limit. Ours leaves both to the {@link Breaker}, and
+ * flushes the commands of concurrent callers together.
  */
 record LettuceClient(
         AbstractRedisClient client, Supplier<CompletableFuture<StatefulConnection<byte[], byte[]>>> connector) {
@@ -50,7 +50,10 @@ record LettuceClient(
                 seeds.add(copy((RedisURI) seed, connectTimeout));
             }
             RedisClusterClient client = RedisClusterClient.create(resources, seeds);
-            ClientOptions built = options.build();
+            // Nodes are connected on first use, and Lettuce 7 would reject the commands that must wait for that.
+            ClientOptions built = options.autoReconnect(true)
+                    .disconnectedBehavior(ClientOptions.DisconnectedBehavior.ACCEPT_COMMANDS)
+                    .build();
             client.setOptions(ClusterClientOptions.builder(built)
                     .validateClusterNodeMembership(false)
                     .topologyRefreshOptions(ClusterTopologyRefreshOptions.builder()

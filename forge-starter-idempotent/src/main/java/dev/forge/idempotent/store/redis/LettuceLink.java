@@ -91,13 +91,22 @@ final class LettuceLink implements Link {
             if (failure == null) {
                 request.complete(reply);
             } else if (failure instanceof RedisCommandExecutionException) {
-                refused(request, type, new Refusal(String.valueOf(failure.getMessage())));
+                refused(request, type, mayReconnect, new Refusal(String.valueOf(failure.getMessage())));
             } else if (mayReconnect) {
                 repeat(request, type, used);
             } else {
                 request.completeExceptionally(failure);
             }
         });
+        if (used instanceof StatefulRedisClusterConnection) {
+            // Here Lettuce sends commands again by itself, which must stop at our deadline.
+            request.mayHaveRun = true;
+            request.whenComplete((reply, failure) -> {
+                if (failure != null) {
+                    command.cancel();
+                }
+            });
+        }
         try {
             used.dispatch(command);
         } catch (RuntimeException e) {
@@ -107,7 +116,7 @@ final class LettuceLink implements Link {
 
     /** A dropped connection is no outage while a new one can be had, and every command is safe to repeat. */
     private void repeat(Request request, CommandType type, StatefulConnection<byte[], byte[]> dropped) {
-        request.repeated = true;
+        request.mayHaveRun = true;
         if (dropped != connection) {
             send(request, type, false);
         } else if (!request.isDone()) {
@@ -115,9 +124,9 @@ final class LettuceLink implements Link {
         }
     }
 
-    private void refused(Request request, CommandType type, Refusal refusal) {
+    private void refused(Request request, CommandType type, boolean mayReconnect, Refusal refusal) {
         if (type == CommandType.EVALSHA && refusal.is("NOSCRIPT")) {
-            send(request, CommandType.EVAL, !request.repeated);
+            send(request, CommandType.EVAL, mayReconnect);
         } else {
             request.completeExceptionally(refusal);
         }

@@ -18,8 +18,8 @@ final class Request extends CompletableFuture<byte @Nullable []> {
     /** The beat from which its time counts. */
     long countsFrom;
 
-    /** It was sent before and got no reply, so a refusal does not prove that it changed nothing. */
-    volatile boolean repeated;
+    /** It may have been sent before with no reply, so a refusal does not prove that it changed nothing. */
+    volatile boolean mayHaveRun;
 
     Request(@Nullable Script script, byte[] key, byte[]... arguments) {
         this.script = script;
@@ -30,7 +30,7 @@ final class Request extends CompletableFuture<byte @Nullable []> {
     /** The same job as a script. */
     Request instead(Script replacement, byte[]... scriptArguments) {
         Request request = new Request(replacement, key, scriptArguments);
-        request.repeated = repeated;
+        request.mayHaveRun = mayHaveRun;
         return request;
     }
 }

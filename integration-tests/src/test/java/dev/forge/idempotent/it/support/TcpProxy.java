@@ -22,7 +22,7 @@ public final class TcpProxy implements AutoCloseable {
 
     private record Cut(Predicate<String> request, boolean staysDown, CompletableFuture<Void> done) {}
 
-    private final int target;
+    private volatile int target;
     private final ServerSocket listener;
     private final Set<Link> links = ConcurrentHashMap.newKeySet();
     private final AtomicReference<Cut> nextCut = new AtomicReference<>();
@@ -70,6 +70,11 @@ public final class TcpProxy implements AutoCloseable {
     /** Makes the open connections swallow all bytes for good, as a firewall that forgot them does. New ones work. */
     public void strand() {
         links.forEach(link -> link.stranded = true);
+    }
+
+    /** Sends new connections to another port, as a name that was moved does. The open ones stay, also after a heal. */
+    public void redirect(int target) {
+        this.target = target;
     }
 
     /** Holds each reply back for this long. */

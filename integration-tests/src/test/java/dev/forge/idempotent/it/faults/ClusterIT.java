@@ -1,0 +1,113 @@
+package dev.forge.idempotent.it.faults;
+
+import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forge.idempotent.it.support.Driver;
+import dev.forge.idempotent.it.support.RedisAdmin;
+import dev.forge.idempotent.it.support.RedisCluster;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class ClusterIT {
+
+    private RedisCluster cluster;
+
+    @BeforeAll
+    void start() {
+        cluster = new RedisCluster();
+    }
+
+    @AfterAll
+    void stop() {
+        if (cluster != null) {
+            cluster.close();
+        }
+    }
+
+    @Test
+    void deadShardIsAnOutageForItsOwnKeysAlone() {
+        RedisAdmin doomed = cluster.node(2);
+        List<Instance> instances = Stream.of(Driver.values())
+                .map(driver -> new Instance(driver.in(Instance.application()).properties(cluster.properties())))
+                .toList();
+        try {
+            Map<String, String> alive = new HashMap<>();
+            List<String> lost = new ArrayList<>();
+            for (int i = 0; i < 30; i++) {
+                int before = doomed.calls("set");
+                String receipt = instances.get(0).payOrFail("order-" + i);
+                if (doomed.calls("set") > before) {
+                    lost.add("order-" + i);
+                } else {
+                    alive.put("order-" + i, receipt);
+                }
+            }
+            assertThat(lost).hasSizeBetween(2, 28);
+            doomed.server().stop();
+
+            for (Instance instance : instances) {
+                lost.forEach(key -> Instance.assertUnavailable(() -> instance.payOrFail(key)));
+                alive.forEach(
+                        (key, receipt) -> assertThat(instance.payOrFail(key)).isEqualTo(receipt));
+            }
+            String meanwhile = instances.get(0).pay(lost.get(0));
+
+            doomed.server().restart();
+            instances.forEach(Instance::awaitRecovery);
+            instances.forEach(
+                    instance -> assertThat(instance.payOrFail(lost.get(0))).isEqualTo(meanwhile));
+        } finally {
+            instances.forEach(Instance::close);
+            cluster.awaitWhole();
+        }
+    }
+
+    @Test
+    void slotThatMovesUnderLoadLosesNoRecordAndIsNoOutage() {
+        // The braces put every key in one slot, which the first node has.
+        int slot = Integer.parseInt(cluster.node(0).run("CLUSTER KEYSLOT {b}"));
+        Map<String, String> receipts = new ConcurrentHashMap<>();
+        AtomicBoolean moving = new AtomicBoolean(true);
+        try (Instance one = new Instance(
+                Instance.patient().properties(cluster.properties()).property("idempotent.key-prefix", "{b}:"))) {
+            Runnable client = () -> {
+                while (moving.get()) {
+                    String key = Instance.newKey();
+                    receipts.put(key, one.payOrFail(key));
+                    assertThat(one.payOrFail(key)).isEqualTo(receipts.get(key));
+                }
+            };
+            List<CompletableFuture<Void>> clients = Stream.generate(
+                            () -> CompletableFuture.runAsync(client, task -> new Thread(task).start()))
+                    .limit(2)
+                    .toList();
+            try {
+                for (int i = 0; i < 4; i++) {
+                    int wanted = receipts.size() + 20;
+                    eventually()
+                            .until(() ->
+                                    receipts.size() > wanted || clients.stream().anyMatch(CompletableFuture::isDone));
+                    cluster.move(slot, cluster.node(i % 2), cluster.node((i + 1) % 2));
+                }
+            } finally {
+                moving.set(false);
+                clients.forEach(CompletableFuture::join);
+            }
+
+            receipts.forEach((key, receipt) -> assertThat(one.payOrFail(key)).isEqualTo(receipt));
+            assertThat(one.outages).hasValue(0);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+package dev.forge.idempotent.it.faults;
+
+import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.forge.idempotent.KeyState;
+import dev.forge.idempotent.codec.Digest;
+import dev.forge.idempotent.store.RecordStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LinkFaultsIT extends FaultyLink {
+
+    private CompletableFuture<Void> cutBeforeNextReply(boolean staysDown) {
+        return proxy.cutBeforeReply(request -> request.contains("idempotent:"), staysDown);
+    }
+
+    @Test
+    void claimWhoseReplyIsCutMeetsItselfAndWins() {
+        CompletableFuture<Void> cut = cutBeforeNextReply(false);
+        assertKnownToOthers(one.payOrFail(key));
+
+        assertThat(cut).isDone();
+        assertThat(one.outages).hasValue(0);
+    }
+
+    @Test
+    void appliedClaimOfARefusedCallIsTakenBack() {
+        assertThat(cutBeforeNextReply(true)).isNotDone();
+        Instance.assertUnavailable(() -> one.payOrFail(key));
+        assertRunningForOthers();
+
+        proxy.heal();
+        one.awaitRecovery();
+        assertThat(two.find(key)).isEmpty();
+    }
+
+    @Test
+    void appliedClaimOfACallThatProceedsIsCompleted() {
+        assertThat(cutBeforeNextReply(true)).isNotDone();
+        String receipt = one.payAfter(key, this::assertRunningForOthers);
+
+        proxy.heal();
+        assertKnownToOthers(receipt);
+        assertThat(one.lostLeases).hasValue(0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void completionWhoseReplyIsCutFailsNobody(boolean staysDown) {
+        List<CompletableFuture<Void>> cuts = new ArrayList<>();
+        String receipt = one.payAfter(key, () -> cuts.add(cutBeforeNextReply(staysDown)));
+        assertThat(cuts.get(0)).isDone();
+        assertThat(two.payOrFail(key)).isEqualTo(receipt);
+
+        proxy.heal();
+        assertKnownToOthers(receipt);
+        assertThat(one.lostLeases).hasValue(0);
+        assertThat(one.outages).hasValue(staysDown ? 1 : 0);
+    }
+
+    @Test
+    void onlyTheFirstCallOfAnOutageSendsACommandAndWaits() {
+        proxy.hang();
+        one.pay(key);
+        RecordStore store = one.app.bean(RecordStore.class);
+        for (int i = 0; i < 100; i++) {
+            assertThat(store.read(new Digest(0, i))).isCompletedExceptionally();
+            one.pay(Instance.newKey());
+        }
+
+        assertThat(one.engine.unconfirmed()).isEqualTo(101);
+    }
+
+    @Test
+    void connectionThatSwallowsEverythingIsReplaced() {
+        proxy.strand();
+        assertKnownToOthers(one.pay(key));
+        assertThat(one.outages).hasValue(1);
+    }
+
+    @Test
+    void slowRepliesAreNoOutage() {
+        proxy.delay(Instance.TIMEOUT.dividedBy(10));
+        assertKnownToOthers(one.payOrFail(key));
+        assertThat(one.outages).hasValue(0);
+    }
+
+    @Test
+    void renewalThatTimesOutIsTriedAgainAndFailsNobody() {
+        String receipt = one.payments.payOnShortLease(key, () -> {
+            proxy.hang();
+            one.awaitOutage();
+            proxy.heal();
+            one.awaitRecovery();
+            eventually().until(() -> two.find(key).isPresent());
+            return Instance.receipt();
+        });
+
+        assertKnownToOthers(receipt);
+    }
+
+    @Test
+    void callThatRunsForTenLeasesKeepsItsKey() {
+        String receipt = one.payments.payOnShortLease(key, () -> {
+            eventually()
+                    .pollDelay(Duration.ofSeconds(3))
+                    .untilAsserted(() -> assertThat(two.find(key)).contains(KeyState.RUNNING));
+            return Instance.receipt();
+        });
+
+        assertKnownToOthers(receipt);
+    }
+
+    @Test
+    void interruptedOwnerRecordsItsOutcomeAndIsNoOutage() {
+        proxy.delay(Duration.ofMillis(20));
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> one.payAfter(key, () -> {
+                    throw new IllegalStateException("interrupted");
+                }))
+                .hasMessage("interrupted");
+        String receipt = one.payOrFail(key);
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(two.payOrFail(key)).isEqualTo(receipt);
+        assertThat(one.outages).hasValue(0);
+    }
+
+    @AfterEach
+    void clearInterrupt() {
+        Thread.interrupted();
+    }
+}

@@ -1,0 +1,134 @@
+package dev.forge.idempotent.it.faults;
+
+import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forge.idempotent.it.support.TcpProxy;
+import dev.forge.idempotent.test.server.Machine;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+@ExtendWith(OutputCaptureExtension.class)
+class RedisFaultsIT extends FaultyLink {
+
+    enum Fault {
+        STOPPED(""),
+        HUNG("no answer within"),
+        FULL("OOM"),
+        READ_ONLY("READONLY"),
+        LOADING("LOADING"),
+        WRONG_PASSWORD("WRONGPASS");
+
+        final String reason;
+
+        Fault(String reason) {
+            this.reason = reason;
+        }
+    }
+
+    /** Begins the fault, and returns what ends it. */
+    private Runnable begin(Fault fault) {
+        return switch (fault) {
+            case STOPPED -> {
+                redis.server().stop();
+                yield () -> redis.server().restart();
+            }
+            case HUNG -> {
+                redis.server().pause();
+                yield () -> redis.server().resume();
+            }
+            case FULL -> {
+                redis.run("CONFIG SET maxmemory 1");
+                yield () -> redis.run("CONFIG SET maxmemory 0");
+            }
+            case READ_ONLY -> {
+                TcpProxy deadPrimary = new TcpProxy(redis.server().port());
+                deadPrimary.refuse();
+                redis.run("REPLICAOF", Machine.LOOPBACK, deadPrimary.port());
+                yield () -> {
+                    redis.run("REPLICAOF NO ONE");
+                    deadPrimary.close();
+                };
+            }
+            case LOADING -> {
+                redis.run("CONFIG SET rdbcompression no");
+                redis.run("EVAL", "for i = 1, 5000 do redis.call('SET', i, string.rep('x', 1100)) end", 0);
+                redis.run("SAVE");
+                redis.server().restart("--key-load-delay", "20000", "--loading-process-events-interval-bytes", "1024");
+                yield () -> redis.run("CONFIG SET key-load-delay 0");
+            }
+            case WRONG_PASSWORD -> {
+                redis.run("ACL SETUSER shop resetpass >another");
+                redis.run("CLIENT KILL USER shop");
+                yield () -> redis.run("ACL SETUSER shop >" + PASSWORD);
+            }
+        };
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void businessGoesOnAndOthersLearnOfItAfterwards(Fault fault, CapturedOutput output) {
+        int from = output.length();
+        assertKnownToOthers(one.payThroughOutage(key, begin(fault)));
+
+        eventually().until(() -> output.getAll().indexOf("store is back", from) > 0);
+        assertThat(output.getAll().substring(from))
+                .containsOnlyOnce("store is unavailable (")
+                .containsOnlyOnce("store is back")
+                .contains(fault.reason, "2 calls affected")
+                .doesNotContain(PASSWORD, Instance.PAYLOAD, key);
+        redis.run("FLUSHALL");
+        redis.run("SAVE");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"FULL", "READ_ONLY"})
+    void recordThatCanStillBeReadStillCounts(Fault fault) {
+        String receipt = two.payOrFail(key);
+        Runnable end = begin(fault);
+        try {
+            Instance.assertUnavailable(() -> one.payOrFail(Instance.newKey()));
+            assertThat(one.pay(key)).isEqualTo(receipt);
+        } finally {
+            end.run();
+        }
+    }
+
+    @Test
+    void runningCallPutsItsRecordBackIntoARestartedRedis() {
+        String receipt = one.payments.payOnShortLease(key, () -> {
+            redis.server().restart();
+            eventually().until(() -> two.find(key).isPresent());
+            return Instance.receipt();
+        });
+
+        assertKnownToOthers(receipt);
+        assertThat(one.lostLeases).hasValue(1);
+    }
+
+    @Test
+    void demotedPrimaryIsLeftForTheNewOne() {
+        try (RedisServer promoted = RedisServer.start(USER)) {
+            proxy.redirect(promoted.port());
+            Runnable end = begin(Fault.READ_ONLY);
+            try {
+                one.pay(key);
+                one.awaitRecovery();
+                assertThat(new RedisAdmin(promoted).list("KEYS *")).isNotEmpty();
+            } finally {
+                end.run();
+                proxy.redirect(redis.server().port());
+            }
+        }
+    }
+
+    @Test
+    void scriptsLostInMidCallAreNoOutage() {
+        assertKnownToOthers(one.payAfter(key, () -> redis.run("SCRIPT FLUSH")));
+        assertThat(one.outages).hasValue(0);
+    }
+}

@@ -1,0 +1,113 @@
+package dev.forge.idempotent.it.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forge.idempotent.IdempotentTemplate;
+import dev.forge.idempotent.it.support.RedisAdmin;
+import dev.forge.idempotent.test.RedisServer;
+import dev.forge.idempotent.test.server.ChildProcess;
+import dev.forge.idempotent.test.server.Machine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Our own connection follows Boot's settings. */
+class SettingsIT {
+
+    private static final String STORE_PASSWORD = "test-only";
+
+    /** All that the store needs. */
+    private static final String ACL = "shop on >secret ~idempotent:* +set +get +del +pexpire +eval +evalsha";
+
+    @Test
+    void databaseIndexIsUsed() {
+        try (RedisServer redis = RedisServer.start();
+                Instance one =
+                        new Instance(Instance.patient().redis(redis).property("spring.data.redis.database", 3))) {
+            assertGuardedIn("db3", one, redis);
+        }
+    }
+
+    @Test
+    void urlGivesAddressUserAndDatabase() {
+        try (RedisServer redis = RedisServer.start()) {
+            RedisAdmin admin = new RedisAdmin(redis);
+            admin.run("ACL SETUSER " + ACL + " +select");
+            String url = "redis://shop:secret@" + admin.address() + "/5";
+            try (Instance one = new Instance(Instance.patient().property("spring.data.redis.url", url))) {
+                assertGuardedIn("db5", one, redis);
+                assertThat(admin.run("CLIENT LIST")).contains("user=shop");
+            }
+        }
+    }
+
+    @Test
+    void tlsWorksWithAnAclUser(@TempDir Path folder) throws Exception {
+        writeKeyAndCertificate(folder);
+        int port = Machine.freePort();
+        try (RedisServer redis = RedisAdmin.startProcess(
+                "--tls-port", Integer.toString(port),
+                "--tls-cert-file", folder.resolve("cert.pem").toString(),
+                "--tls-key-file", folder.resolve("key.pem").toString(),
+                "--tls-auth-clients", "no")) {
+            RedisAdmin admin = new RedisAdmin(redis);
+            admin.run("ACL SETUSER " + ACL);
+            try (Instance one = new Instance(Instance.patient()
+                    .redis(redis)
+                    .property("spring.data.redis.port", port)
+                    .property("spring.data.redis.username", "shop")
+                    .property("spring.data.redis.password", "secret")
+                    .property("spring.data.redis.ssl.bundle", "redis")
+                    .property(
+                            "spring.ssl.bundle.pem.redis.truststore.certificate",
+                            folder.resolve("cert.pem").toUri()))) {
+                assertGuardedIn("db0", one, redis);
+                assertThat(admin.run("CLIENT LIST")).contains("user=shop");
+            }
+        }
+    }
+
+    private static void assertGuardedIn(String database, Instance one, RedisServer redis) {
+        one.assertGuarded();
+        String key = Instance.newKey();
+        one.payOrFail(key);
+        assertThat(one.app.bean(IdempotentTemplate.class).forget(Instance.PAY, key))
+                .isTrue();
+        assertThat(new RedisAdmin(redis).run("INFO keyspace"))
+                .containsOnlyOnce("db")
+                .contains(database + ":keys=");
+        assertThat(one.outages).hasValue(0);
+    }
+
+    private static void writeKeyAndCertificate(Path folder) throws Exception {
+        Path file = folder.resolve("redis.p12");
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "keytool").toString());
+        command.addAll(
+                List.of("-genkeypair -alias redis -keyalg EC -dname CN=redis -ext san=ip:127.0.0.1".split(" ", -1)));
+        command.addAll(List.of("-storepass", STORE_PASSWORD, "-keystore", file.toString()));
+        ChildProcess.run(new ProcessBuilder(command));
+
+        char[] password = STORE_PASSWORD.toCharArray();
+        KeyStore keys = KeyStore.getInstance(file.toFile(), password);
+        writePem(
+                folder.resolve("key.pem"),
+                "PRIVATE KEY",
+                keys.getKey("redis", password).getEncoded());
+        writePem(
+                folder.resolve("cert.pem"),
+                "CERTIFICATE",
+                keys.getCertificate("redis").getEncoded());
+    }
+
+    private static void writePem(Path file, String kind, byte[] bytes) throws IOException {
+        String text = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(bytes);
+        Files.writeString(file, "-----BEGIN " + kind + "-----\n" + text + "\n-----END " + kind + "-----\n");
+    }
+}

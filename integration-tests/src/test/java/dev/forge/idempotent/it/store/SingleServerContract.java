@@ -1,0 +1,92 @@
+package dev.forge.idempotent.it.store;
+
+import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.codec.Digest;
+import dev.forge.idempotent.it.support.App;
+import dev.forge.idempotent.it.support.Driver;
+import dev.forge.idempotent.it.support.RedisAdmin;
+import dev.forge.idempotent.store.RecordStore.Held;
+import dev.forge.idempotent.store.StoreUnavailableException;
+import dev.forge.idempotent.test.RedisServer;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What each driver must do besides, when its server is in trouble or holds something strange. */
+abstract class SingleServerContract extends StoreContract {
+
+    RedisAdmin redis;
+
+    abstract Driver driver();
+
+    @Override
+    App.Builder configure(App.Builder application) {
+        redis = new RedisAdmin(RedisServer.start());
+        return driver().in(application).redis(redis.server());
+    }
+
+    @AfterAll
+    @Override
+    void stop() {
+        super.stop();
+        if (redis != null) {
+            redis.server().close();
+        }
+    }
+
+    private String redisKey() {
+        return "idempotent:it:" + key;
+    }
+
+    @Test
+    void lostScriptsAreNoOutage() {
+        claim(MINE);
+        complete(MINE, MY_RESULT);
+        redis.run("SCRIPT FLUSH");
+
+        assertThat(read()).contains(MY_RESULT);
+        assertThat(store.trouble()).isEmpty();
+    }
+
+    @Test
+    void fullServerFinishesTheCallsItLetInAndRefusesNewOnes() {
+        claim(MINE);
+        redis.run("CONFIG SET maxmemory 1");
+        try {
+            assertThat(store.renew(key, MINE, LONG).join()).isEqualTo(Held.BY_OWNER);
+            assertThat(complete(MINE, MY_RESULT)).isEqualTo(Held.BY_OWNER);
+            Digest taken = key;
+            freshKey();
+            assertThatThrownBy(() -> claim(MINE))
+                    .isInstanceOf(StoreUnavailableException.class)
+                    .hasMessageContaining("OOM");
+            assertThat(store.claim(taken, THEIRS, LONG).join()).contains(MY_RESULT);
+        } finally {
+            redis.run("CONFIG SET maxmemory 0");
+            eventually().until(() -> store.trouble().isEmpty());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SET", "RPUSH"})
+    void unreadableValueIsAnErrorAndNoOutage(String command) {
+        redis.run(command, redisKey(), "of another version");
+
+        assertThatThrownBy(() -> claim(MINE)).isInstanceOf(IdempotentException.OutcomeUnknown.class);
+        assertThat(store.trouble()).isEmpty();
+    }
+
+    @Test
+    void everyRecordHasItsLifetime() {
+        store.renew(key, MINE, Duration.ofHours(3)).join();
+        assertThat(Long.parseLong(redis.run("TTL", redisKey()))).isBetween(7_201L, 10_800L);
+        complete(MINE, MY_RESULT);
+        assertThat(Long.parseLong(redis.run("TTL", redisKey()))).isBetween(3_000L, 3_600L);
+    }
+}

@@ -1,0 +1,84 @@
+package dev.forge.idempotent.it.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import dev.forge.idempotent.test.RedisServer;
+import dev.forge.idempotent.test.server.Machine;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import redis.clients.jedis.Connection;
+
+/** An operator's connection to one Redis. It connects for each command, so it outlives restarts. */
+public record RedisAdmin(RedisServer server, String password) {
+
+    public RedisAdmin(RedisServer server) {
+        this(server, null);
+    }
+
+    /** Starts a server that must see this machine's files or its other ports, which one in a container does not. */
+    public static RedisServer startProcess(String... arguments) {
+        String program = System.getProperty("idempotent.test.redis", "redis-server");
+        return Machine.program(program).isPresent()
+                ? RedisServer.start(arguments)
+                : abort("This test needs Redis as a program, and " + program + " is none.");
+    }
+
+    /** Waits on this thread, for as long as a starved machine may need. */
+    public static ConditionFactory eventually() {
+        return Awaitility.await()
+                .atMost(Duration.ofSeconds(60))
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(20))
+                .pollInSameThread()
+                .dontCatchUncaughtExceptions();
+    }
+
+    /** Runs a command whose words are apart by spaces, with any further arguments as they are. */
+    public String run(String command, Object... more) {
+        return text(send(command, more));
+    }
+
+    public List<String> list(String command, Object... more) {
+        return ((List<?>) send(command, more)).stream().map(RedisAdmin::text).toList();
+    }
+
+    /** How often the server has run a command, from clients and from scripts. */
+    public int calls(String command) {
+        Matcher calls = Pattern.compile("cmdstat_" + command + ":calls=(\\d+)").matcher(run("INFO commandstats"));
+        return calls.find() ? Integer.parseInt(calls.group(1)) : 0;
+    }
+
+    public String address() {
+        return server.host() + ":" + server.port();
+    }
+
+    private Object send(String command, Object... more) {
+        List<String> words = Stream.concat(Arrays.stream(command.split(" ", -1)), Arrays.stream(more))
+                .map(String::valueOf)
+                .toList();
+        try (Connection connection = new Connection(server.host(), server.port())) {
+            connection.setSoTimeout(60_000);
+            if (password != null) {
+                exchange(connection, List.of("AUTH", password));
+            }
+            return exchange(connection, words);
+        }
+    }
+
+    private static Object exchange(Connection connection, List<String> words) {
+        connection.sendCommand(
+                () -> words.get(0).getBytes(UTF_8), words.stream().skip(1).toArray(String[]::new));
+        return connection.getOne();
+    }
+
+    private static String text(Object reply) {
+        return reply instanceof byte[] bytes ? new String(bytes, UTF_8) : String.valueOf(reply);
+    }
+}

@@ -1,0 +1,71 @@
+package dev.forge.idempotent.it.support;
+
+import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
+
+import java.util.List;
+import java.util.Map;
+
+/** A primary, its replica and a Sentinel. The Sentinel has one password and the others have another. */
+public final class RedisSentinel implements AutoCloseable {
+
+    private static final String NAME = "main";
+    private static final String PASSWORD = "data-secret";
+
+    private final RedisAdmin primary = dataNode();
+    private final RedisAdmin replica = dataNode();
+    private final RedisAdmin sentinel = new RedisAdmin(
+            RedisAdmin.startProcess("--requirepass", "sentinel-secret", "--sentinel"), "sentinel-secret");
+
+    public RedisSentinel() {
+        replica.run("REPLICAOF", primary.server().host(), primary.server().port());
+        eventually().until(() -> primary.run("INFO replication").contains("state=online"));
+        sentinel.run(
+                "SENTINEL MONITOR",
+                NAME,
+                primary.server().host(),
+                primary.server().port(),
+                1);
+        sentinel.run("SENTINEL SET", NAME, "auth-pass", PASSWORD, "failover-timeout", 2000);
+        eventually().until(() -> sentinel.run("INFO sentinel").contains("slaves=1"));
+    }
+
+    private static RedisAdmin dataNode() {
+        return new RedisAdmin(
+                RedisAdmin.startProcess(
+                        "--requirepass", PASSWORD, "--masterauth", PASSWORD, "--repl-diskless-sync-delay", "0"),
+                PASSWORD);
+    }
+
+    public Map<String, Object> properties() {
+        return Map.of(
+                "spring.data.redis.sentinel.master",
+                NAME,
+                "spring.data.redis.sentinel.nodes",
+                sentinel.address(),
+                "spring.data.redis.sentinel.password",
+                sentinel.password(),
+                "spring.data.redis.password",
+                PASSWORD);
+    }
+
+    public RedisAdmin replica() {
+        return replica;
+    }
+
+    /** Kills the primary once the replica has all that it has. Nothing fails over before {@link #failOver}. */
+    public void killPrimary() {
+        primary.run("SET replicated yes");
+        eventually().until(() -> replica.run("GET replicated").equals("yes"));
+        primary.server().stop();
+    }
+
+    /** Makes the Sentinel notice soon that the primary is dead. */
+    public void failOver() {
+        sentinel.run("SENTINEL SET", NAME, "down-after-milliseconds", 500);
+    }
+
+    @Override
+    public void close() {
+        List.of(sentinel, replica, primary).forEach(node -> node.server().close());
+    }
+}
