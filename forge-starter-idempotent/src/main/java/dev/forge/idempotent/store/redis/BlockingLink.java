@@ -11,8 +11,6 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.RedisConnectionFailureException;
@@ -103,11 +101,6 @@ final class BlockingLink implements Link {
         return ask(connection -> String.valueOf(connection.serverCommands().info("memory")));
     }
 
-    @Override
-    public boolean isStale() {
-        return false;
-    }
-
     private <T> CompletableFuture<T> ask(Function<RedisConnection, T> question) {
         CompletableFuture<T> answer = new CompletableFuture<>();
         run(answer, question);
@@ -123,7 +116,8 @@ final class BlockingLink implements Link {
     }
 
     /** A pool can hold a dropped connection for each thread. That is no outage while a new one can be had. */
-    private <T extends @Nullable Object> void attempt(CompletableFuture<T> reply, Function<RedisConnection, T> command) {
+    private <T extends @Nullable Object> void attempt(
+            CompletableFuture<T> reply, Function<RedisConnection, T> command) {
         for (int drops = 0; !reply.isDone(); drops++) {
             try (RedisConnection connection = factory.getConnection()) {
                 reply.complete(command.apply(connection));
@@ -136,7 +130,8 @@ final class BlockingLink implements Link {
     }
 
     private static RuntimeException refusalOr(RuntimeException failure) {
-        String words = String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
+        String words = String.valueOf(
+                NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
         return REFUSALS.entrySet().stream()
                 .filter(refusal -> words.contains(refusal.getValue()))
                 .<RuntimeException>map(refusal -> new Refusal(refusal.getKey()))

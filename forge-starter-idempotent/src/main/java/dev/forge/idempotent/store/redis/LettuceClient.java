@@ -14,7 +14,6 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
-import io.lettuce.core.tracing.Tracing;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.handler.flush.FlushConsolidationHandler;
@@ -23,21 +22,24 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 
 /**
- * A client of our own, with the addresses, credentials, TLS settings and threads of the application's. That one takes up
+ * A client of our own, with the addresses, credentials and TLS settings of the application's. That one takes up
  * to a minute to give up or come back, and meanwhile buffers without limit. Ours leaves both to the {@link Breaker}, and
  * flushes the commands of concurrent callers together.
  */
 record LettuceClient(
         AbstractRedisClient client, Supplier<CompletableFuture<StatefulConnection<byte[], byte[]>>> connector) {
 
+    private static final int THREADS = 2;
+    private static final int CLOSE_SECONDS = 2;
+
     /** Returns null for a client with no address of its own, as under a static list of replicas. */
     static @Nullable LettuceClient like(AbstractRedisClient theirs, Duration connectTimeout) {
-        ClientResources resources = resourcesLike(theirs.getResources());
         ClientOptions.Builder options = theirs.getOptions()
                 .mutate()
                 .autoReconnect(false)
@@ -49,7 +51,7 @@ record LettuceClient(
             for (Object seed : (Iterable<?>) field(theirs, "initialUris")) {
                 seeds.add(copy((RedisURI) seed, connectTimeout));
             }
-            RedisClusterClient client = RedisClusterClient.create(resources, seeds);
+            RedisClusterClient client = RedisClusterClient.create(resourcesLike(theirs.getResources()), seeds);
             // Nodes are connected on first use, and Lettuce 7 would reject the commands that must wait for that.
             ClientOptions built = options.autoReconnect(true)
                     .disconnectedBehavior(ClientOptions.DisconnectedBehavior.ACCEPT_COMMANDS)
@@ -75,13 +77,23 @@ record LettuceClient(
             return null;
         }
         RedisURI uri = copy(address, connectTimeout);
-        RedisClient client = RedisClient.create(resources, uri);
+        RedisClient client = RedisClient.create(resourcesLike(theirs.getResources()), uri);
         client.setOptions(options.build());
         return new LettuceClient(
                 client,
                 () -> client.connectAsync(ByteArrayCodec.INSTANCE, uri)
                         .toCompletableFuture()
                         .thenApply(connection -> connection));
+    }
+
+    void close() {
+        try {
+            client.shutdown(0, CLOSE_SECONDS, TimeUnit.SECONDS);
+        } finally {
+            client.getResources()
+                    .shutdown(0, CLOSE_SECONDS, TimeUnit.SECONDS)
+                    .awaitUninterruptibly(CLOSE_SECONDS, TimeUnit.SECONDS);
+        }
     }
 
     /** Without keep-alives, a firewall forgets an idle connection and the next call takes that for an outage. */
@@ -112,10 +124,14 @@ record LettuceClient(
         return uri.build();
     }
 
+    /** The threads are ours: the application may block its own, or stop them while calls still run. */
     private static ClientResources resourcesLike(ClientResources theirs) {
-        return theirs.mutate()
+        return ClientResources.builder()
+                .ioThreadPoolSize(THREADS)
+                .computationThreadPoolSize(THREADS)
+                .socketAddressResolver(theirs.socketAddressResolver())
+                .addressResolverGroup(theirs.addressResolverGroup())
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .tracing(Tracing.disabled())
                 .nettyCustomizer(new NettyCustomizer() {
                     @Override
                     public void afterBootstrapInitialized(Bootstrap bootstrap) {

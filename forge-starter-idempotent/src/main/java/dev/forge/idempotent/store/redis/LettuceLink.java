@@ -16,26 +16,22 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The tuned path: one connection of our own, which all callers share. */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to its request.
 final class LettuceLink implements Link {
 
-    private static final int CLOSE_SECONDS = 2;
     private static final int ATTEMPT_SECONDS = 30;
 
     private final LettuceClient client;
     private final Duration timeout;
-    private final BooleanSupplier stale;
     private final AtomicReference<CompletableFuture<Void>> connecting =
             new AtomicReference<>(CompletableFuture.completedFuture(null));
     private volatile @Nullable StatefulConnection<byte[], byte[]> connection;
     private volatile boolean closed;
 
-    LettuceLink(LettuceClient client, Duration timeout, BooleanSupplier stale) {
-        this.stale = stale;
+    LettuceLink(LettuceClient client, Duration timeout) {
         this.client = client;
         this.timeout = timeout;
     }
@@ -181,18 +177,8 @@ final class LettuceLink implements Link {
     }
 
     @Override
-    public boolean isStale() {
-        return stale.getAsBoolean();
-    }
-
-    @Override
     public void close() {
         closed = true;
-        // If the application has stopped the shared threads already, nothing would ever report the end.
-        client.client()
-                .shutdownAsync(0, CLOSE_SECONDS, TimeUnit.SECONDS)
-                .exceptionally(failure -> null)
-                .completeOnTimeout(null, CLOSE_SECONDS, TimeUnit.SECONDS)
-                .join();
+        client.close();
     }
 }

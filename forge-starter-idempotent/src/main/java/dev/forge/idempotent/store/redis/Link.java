@@ -20,9 +20,6 @@ interface Link extends AutoCloseable {
     /** The memory section of {@code INFO}. */
     CompletableFuture<String> memoryInfo();
 
-    /** Whether the application has restarted its driver since this link was made. */
-    boolean isStale();
-
     @Override
     void close();
 }

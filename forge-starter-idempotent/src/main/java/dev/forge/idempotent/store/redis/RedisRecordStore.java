@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.forge.idempotent.codec.Digest;
 import dev.forge.idempotent.store.RecordStore;
 import dev.forge.idempotent.store.StoredRecord;
-import io.lettuce.core.AbstractRedisClient;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
@@ -36,7 +35,6 @@ public final class RedisRecordStore implements RecordStore {
     private final Duration timeout;
     private final Supplier<RedisConnectionFactory> factory;
     private volatile @Nullable Breaker opened;
-    private @Nullable Link link;
     private volatile boolean hasSetNxGet;
     private volatile boolean hasSetIfEq;
 
@@ -179,32 +177,26 @@ public final class RedisRecordStore implements RecordStore {
     }
 
     private synchronized Breaker connect() {
-        Breaker old = opened;
-        if (old != null && link != null && !link.isStale()) {
-            return old;
+        Breaker meanwhile = opened;
+        if (meanwhile != null) {
+            return meanwhile;
         }
-        link = linkLike(factory.get());
+        Link link = linkLike(factory.get());
         hasSetNxGet = link.sendsSet();
         hasSetIfEq = link.sendsSet();
         // The braces put the probe in the key's slot.
         Breaker created = new Breaker(link, timeout, key -> bytes(prefix + '{' + new String(key, UTF_8) + '}'));
         created.awaitFirstContact(bytes(prefix));
         opened = created;
-        if (old != null) {
-            old.close();
-        }
         return created;
     }
 
     private Link linkLike(RedisConnectionFactory theirs) {
         if (LETTUCE && theirs instanceof LettuceConnectionFactory lettuce) {
             Duration connectTimeout = timeout.compareTo(MIN_CONNECT_TIMEOUT) > 0 ? timeout : MIN_CONNECT_TIMEOUT;
-            AbstractRedisClient model = lettuce.getRequiredNativeClient();
-            LettuceClient client = LettuceClient.like(model, connectTimeout);
+            LettuceClient client = LettuceClient.like(lettuce.getRequiredNativeClient(), connectTimeout);
             if (client != null) {
-                // A factory that is stopped can take the threads that we share with it.
-                return new LettuceLink(
-                        client, timeout, () -> lettuce.isRunning() && lettuce.getNativeClient() != model);
+                return new LettuceLink(client, timeout);
             }
         }
         return new BlockingLink(theirs);

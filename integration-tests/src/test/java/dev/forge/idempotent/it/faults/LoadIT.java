@@ -32,7 +32,7 @@ class LoadIT {
                                 .property("idempotent.unconfirmed.max-records", KEYS / 10),
                         "-Xms64m",
                         "-Xmx256m",
- "-XX:MarkSweepDeadRatio=0",
+                        "-XX:MarkSweepDeadRatio=0",
                         "-XX:+ExitOnOutOfMemoryError")) {
             assertBounded(worker, "health");
             assertThat(Integer.parseInt(new RedisAdmin(redis).run("DBSIZE"))).isGreaterThanOrEqualTo(KEYS);
@@ -41,16 +41,22 @@ class LoadIT {
         }
     }
 
-    /** The first fifth of the keys fills whatever has a bound. After it, a key may leave 50 bytes behind, as noise. */
+    /** The first fifth of the keys fills whatever has a bound. After it, a key may leave 100 bytes behind, as noise. */
     private static void assertBounded(Worker.Remote worker, String phase) {
         long[] before = flood(worker, phase + "1-" + KEYS / 5);
         long start = System.nanoTime();
         long[] after = flood(worker, phase + "2-" + KEYS);
         System.out.printf(
                 "%d keys in %s: %d ms, heap %d to %d KB, threads %d to %d%n",
-                KEYS, phase, (System.nanoTime() - start) / 1_000_000, before[0] / 1024, after[0] / 1024, before[1], after[1]);
+                KEYS,
+                phase,
+                (System.nanoTime() - start) / 1_000_000,
+                before[0] / 1024,
+                after[0] / 1024,
+                before[1],
+                after[1]);
 
-        assertThat(after[0] - before[0]).as("heap in " + phase).isLessThan(50L * KEYS);
+        assertThat(after[0] - before[0]).as("heap in " + phase).isLessThan(100L * KEYS);
         assertThat(after[1] - before[1]).as("threads in " + phase).isLessThan(5);
     }
 

@@ -3,7 +3,9 @@ package dev.forge.idempotent.it.faults;
 import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forge.idempotent.it.support.RedisAdmin;
 import dev.forge.idempotent.it.support.TcpProxy;
+import dev.forge.idempotent.test.RedisServer;
 import dev.forge.idempotent.test.server.Machine;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;

@@ -24,7 +24,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
-import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 @ExtendWith(OutputCaptureExtension.class)
@@ -107,14 +106,11 @@ class StartIT {
     }
 
     @Test
-    void contextThatIsStoppedAndStartedIsGuardedAgain() {
+    void callsStayGuardedWhileTheApplicationsFactoryStopsAndStarts() {
         try (Instance one = new Instance(Instance.patient(OwnFactory.class))) {
             one.app.context().stop();
+            one.assertGuarded();
             one.app.context().start();
-            try (RedisConnection theirs =
-                    one.app.bean(LettuceConnectionFactory.class).getConnection()) {
-                assertThat(theirs.ping()).isEqualTo("PONG");
-            }
             one.assertGuarded();
         }
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -57,7 +58,8 @@ public final class RedisCluster implements AutoCloseable {
         String target = to.run("CLUSTER MYID");
         to.run("CLUSTER SETSLOT", slot, "IMPORTING", from.run("CLUSTER MYID"));
         from.run("CLUSTER SETSLOT", slot, "MIGRATING", target);
-        for (List<String> keys; !(keys = from.list("CLUSTER GETKEYSINSLOT", slot, 20)).isEmpty(); ) {
+        Supplier<List<String>> next = () -> from.list("CLUSTER GETKEYSINSLOT", slot, 20);
+        for (List<String> keys = next.get(); !keys.isEmpty(); keys = next.get()) {
             Stream<Object> head = Stream.of(to.server().host(), to.server().port(), "", 0, 60_000, "KEYS");
             from.run("MIGRATE", Stream.concat(head, keys.stream()).toArray());
         }
