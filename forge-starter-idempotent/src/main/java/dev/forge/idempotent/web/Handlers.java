@@ -1,0 +1,84 @@
+package dev.forge.idempotent.web;
+
+import dev.forge.idempotent.aop.GuardedMethod;
+import dev.forge.idempotent.call.Results;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Type;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodClassKey;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.InitBinder;
+import org.springframework.web.bind.annotation.ModelAttribute;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.service.annotation.HttpExchange;
+
+/** The application's guarded handlers. */
+public final class Handlers {
+
+    private static final List<Class<? extends Annotation>> HELPERS =
+            List.of(ExceptionHandler.class, InitBinder.class, ModelAttribute.class);
+
+    private final Supplier<Results> results;
+    private final List<Handler> all = new CopyOnWriteArrayList<>();
+    private final Map<MethodClassKey, Optional<Handler>> byMethod = new ConcurrentHashMap<>();
+
+    /** The results are looked up late, because a server makes its filters before the other beans. */
+    public Handlers(Supplier<Results> results) {
+        this.results = results;
+    }
+
+    /** Whether requests are mapped to the method. */
+    public static boolean isMapped(GuardedMethod method) {
+        return has(method, RequestMapping.class)
+                || (has(method, HttpExchange.class)
+                        && AnnotatedElementUtils.hasAnnotation(method.beanClass(), Controller.class));
+    }
+
+    /** Whether a class's annotation or the pointcut has met a handler that only reads, or a helper of handlers. */
+    public static boolean isLeftAlone(GuardedMethod method) {
+        if (!method.isImplicit()) {
+            return false;
+        }
+        RequestMapping mapping = AnnotatedElementUtils.findMergedAnnotation(method.method(), RequestMapping.class);
+        if (mapping == null) {
+            return !isMapped(method) && HELPERS.stream().anyMatch(helper -> has(method, helper));
+        }
+        return mapping.method().length > 0
+                && Arrays.stream(mapping.method()).allMatch(each -> Handler.isSafe(each.name()));
+    }
+
+    /** {@code valueType} is that of the value which is rendered in the end. */
+    public Handler add(GuardedMethod method, Type valueType) {
+        Handler handler = new Handler(method, valueType, results.get());
+        all.add(handler);
+        byMethod.clear();
+        return handler;
+    }
+
+    /** The guarded handler that Spring has chosen for a request, if it has. */
+    public @Nullable Handler find(@Nullable Object chosen) {
+        if (!(chosen instanceof HandlerMethod method)) {
+            return null;
+        }
+        return byMethod.computeIfAbsent(
+                        new MethodClassKey(method.getMethod(), method.getBeanType()),
+                        key -> all.stream()
+                                .filter(handler -> handler.is(method))
+                                .findFirst())
+                .orElse(null);
+    }
+
+    private static boolean has(GuardedMethod method, Class<? extends Annotation> annotation) {
+        return AnnotatedElementUtils.hasAnnotation(method.method(), annotation);
+    }
+}

@@ -1,0 +1,74 @@
+package dev.forge.idempotent.web;
+
+import dev.forge.idempotent.store.Result;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
+
+/**
+ * A rendered response.
+ *
+ * @param redirect whether the server makes the redirect from {@code Location}, and so can fit it to each request's proxy
+ */
+@SuppressWarnings("ArrayRecordComponent") // Up to a megabyte, never changed, and so never copied.
+public record Response(int status, Map<String, List<String>> headers, byte[] body, boolean redirect) {
+
+    public static final String REPLAYED = "Idempotent-Replayed";
+
+    private static final int VERSION = 1;
+
+    /** These belong to one client's session or to one transmission. */
+    private static final Set<String> NEVER_STORED =
+            Set.of("set-cookie", "date", "content-length", "transfer-encoding", "connection", "keep-alive");
+
+    /** The version, the flag, the status, the count of header lines, their names and values, and the body. */
+    Result toResult() throws IOException {
+        List<Map.Entry<String, String>> lines = new ArrayList<>();
+        headers.forEach((name, values) -> {
+            if (!NEVER_STORED.contains(name.toLowerCase(Locale.ROOT))) {
+                values.forEach(value -> lines.add(Map.entry(name, value)));
+            }
+        });
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(body.length + 128);
+        DataOutputStream out = new DataOutputStream(bytes);
+        out.writeByte(VERSION);
+        out.writeBoolean(redirect);
+        out.writeShort(status);
+        out.writeInt(lines.size());
+        for (Map.Entry<String, String> line : lines) {
+            out.writeUTF(line.getKey());
+            out.writeUTF(line.getValue());
+        }
+        out.writeInt(body.length);
+        out.write(body);
+        return new Result(Result.Kind.RESPONSE, bytes.toByteArray());
+    }
+
+    /** The replay of a stored response. */
+    static Response replayOf(Result stored) throws IOException {
+        DataInputStream in = new DataInputStream(new ByteArrayInputStream(stored.bytes()));
+        if (in.readByte() != VERSION) {
+            throw new IOException("another version of the library wrote it");
+        }
+        boolean redirect = in.readBoolean();
+        int status = in.readUnsignedShort();
+        MultiValueMap<String, String> headers = new LinkedMultiValueMap<>();
+        for (int lines = in.readInt(); lines > 0; lines--) {
+            headers.add(in.readUTF(), in.readUTF());
+        }
+        headers.set(REPLAYED, "true");
+        if (in.readInt() != in.available()) {
+            throw new IOException("its body has the wrong length");
+        }
+        return new Response(status, headers, in.readAllBytes(), redirect);
+    }
+}

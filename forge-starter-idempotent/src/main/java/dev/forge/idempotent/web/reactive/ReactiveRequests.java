@@ -1,0 +1,75 @@
+package dev.forge.idempotent.web.reactive;
+
+import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.call.Execution;
+import dev.forge.idempotent.codec.Content;
+import dev.forge.idempotent.key.Request;
+import dev.forge.idempotent.web.Incoming;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.core.io.buffer.DefaultDataBufferFactory;
+import org.springframework.http.codec.multipart.FilePart;
+import org.springframework.http.codec.multipart.Part;
+import org.springframework.util.PatternMatchUtils;
+import reactor.core.scheduler.Schedulers;
+
+/** What the keys need to know of WebFlux. */
+public final class ReactiveRequests {
+
+    /** The threads that a request's work moves to. */
+    private static final String[] WORKERS = {"*oundedElastic-*", "DefaultDispatcher-worker-*"};
+
+    /** Its caller would otherwise match everybody, and so be given another user's result. */
+    private static final Request LOST = new Request() {
+        @Override
+        public @Nullable Object target() {
+            return null;
+        }
+
+        @Override
+        public String address() {
+            throw ErrorCode.KEY_INVALID.exception("A guarded call on a WebFlux thread cannot tell who its caller is."
+                    + " Make the method return a Mono and subscribe to it within the request, call it from the body"
+                    + " of a guarded handler, or set scope to SHARED if the caller does not matter.");
+        }
+    };
+
+    private ReactiveRequests() {}
+
+    /** The request that was carried to this thread; none for a listener or a job. */
+    public static @Nullable Request current() {
+        Incoming carried = Incoming.current();
+        if (carried != null || Execution.innermost() != null) {
+            return carried;
+        }
+        boolean mayServeRequest = Schedulers.isInNonBlockingThread()
+                || PatternMatchUtils.simpleMatch(WORKERS, Thread.currentThread().getName());
+        return mayServeRequest ? LOST : null;
+    }
+
+    /** Uploads count by name and content. */
+    public static @Nullable Function<Object, @Nullable Object> viewOfUploads(Class<?> type) {
+        if (!Part.class.isAssignableFrom(type)) {
+            return null;
+        }
+        return value -> {
+            Part part = (Part) value;
+            return Arrays.asList(
+                    part instanceof FilePart file ? file.filename() : null,
+                    new Content(() ->
+                            DataBufferUtils.subscriberInputStream(part.content().map(ReactiveRequests::copy), 4)));
+        };
+    }
+
+    /** A part in memory gives every reader the same buffer, so reading that would empty it for the method. */
+    private static DataBuffer copy(DataBuffer buffer) {
+        ByteBuffer bytes = ByteBuffer.allocate(buffer.readableByteCount());
+        buffer.toByteBuffer(bytes);
+        DataBufferUtils.release(buffer);
+        return DefaultDataBufferFactory.sharedInstance.wrap(bytes);
+    }
+}

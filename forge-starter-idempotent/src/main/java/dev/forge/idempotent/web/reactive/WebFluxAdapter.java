@@ -1,0 +1,133 @@
+package dev.forge.idempotent.web.reactive;
+
+import dev.forge.idempotent.aop.Adapter;
+import dev.forge.idempotent.aop.Guard;
+import dev.forge.idempotent.aop.GuardedMethod;
+import dev.forge.idempotent.aop.ReturnStyle;
+import dev.forge.idempotent.call.Body;
+import dev.forge.idempotent.call.Entry;
+import dev.forge.idempotent.call.Execution;
+import dev.forge.idempotent.web.Handler;
+import dev.forge.idempotent.web.Handlers;
+import dev.forge.idempotent.web.Incoming;
+import java.util.Locale;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.core.Ordered;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** Gives guarded methods the request that WebFlux serves, and its handler the key, the token and the replay. */
+public final class WebFluxAdapter implements Adapter, Ordered {
+
+    private final Handlers handlers;
+
+    public WebFluxAdapter(Handlers handlers) {
+        this.handlers = handlers;
+    }
+
+    /** Next to the call, so that other adapters meet their calls on the thread that made them. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    static boolean returnsPublisher(GuardedMethod method) {
+        return method.style() == ReturnStyle.MONO || method.style() == ReturnStyle.FLUX;
+    }
+
+    @Override
+    public Guard adapt(GuardedMethod method, Guard next) {
+        if (Handlers.isLeftAlone(method)) {
+            return Guard.NONE;
+        }
+        Handler handler = Handlers.isMapped(method)
+                ? handlers.add(method, method.operation().resultType())
+                : null;
+        Guarded guarded = new Guarded(method, handler, next);
+        if (returnsPublisher(method)) {
+            return (invocation, entry) ->
+                    entry == Entry.PLAIN ? guarded.onSubscription(invocation) : next.invoke(invocation, entry);
+        }
+        return handler == null
+                ? next
+                : (invocation, entry) -> Incoming.current() instanceof ReactiveIncoming request && entry == Entry.PLAIN
+                        ? guarded.call(invocation, request, invocation.getArguments())
+                        : next.invoke(invocation, entry);
+    }
+
+    private record Guarded(GuardedMethod method, @Nullable Handler handler, Guard next) {
+
+        /** Only a subscriber knows the request. */
+        Object onSubscription(MethodInvocation invocation) {
+            Execution caller = Execution.innermost();
+            Mono<ReactiveIncoming> carried =
+                    Mono.justOrEmpty(Incoming.current()).ofType(ReactiveIncoming.class);
+            Mono<Publisher<?>> guarded = Mono.deferContextual(context -> {
+                Execution parent = context.getOrDefault(Execution.class, caller);
+                return ReactiveIncoming.in(context)
+                        .switchIfEmpty(carried)
+                        .flatMap(request -> start(invocation, request, parent))
+                        .switchIfEmpty(publisher(parent, () -> next.invoke(invocation, Entry.PLAIN)));
+            });
+            return method.style() == ReturnStyle.MONO ? guarded.flatMap(Mono::from) : guarded.flatMapMany(Flux::from);
+        }
+
+        private Mono<Publisher<?>> start(
+                MethodInvocation invocation, ReactiveIncoming request, @Nullable Execution parent) {
+            return LateArguments.of(invocation.getArguments(), handler).flatMap(arguments -> {
+                MethodInvocation resolved = ((ProxyMethodInvocation) invocation).invocableClone(arguments.given());
+                Mono<Publisher<?>> started = publisher(parent, () -> call(resolved, request, arguments.counted()));
+                // Hashing an upload reads it.
+                return request.hasBodyOf("multipart/") ? started.subscribeOn(Schedulers.boundedElastic()) : started;
+            });
+        }
+
+        @Nullable
+        Object call(MethodInvocation invocation, ReactiveIncoming request, @Nullable Object[] counted)
+                throws Throwable {
+            Visit visit = request.visit();
+            if (visit == null
+                    || !visit.handler().equals(handler)
+                    || visit.handler().isReentered()) {
+                return next.invoke(invocation, new ServiceEntry(request));
+            }
+            if (method.isImplicit() && request.isSafe()) {
+                return invocation.proceed();
+            }
+            Object value = next.invoke(invocation, visit.entry(request, counted));
+            // Spring may subscribe to such a Mono at once, and then gives its error to the exception handlers.
+            return value instanceof Mono<?> mono && method.operation().resultType() == Void.class
+                    ? mono.onErrorComplete(visit::setAside)
+                    : value;
+        }
+
+        private static Mono<Publisher<?>> publisher(@Nullable Execution parent, Body call) {
+            return Mono.defer(() -> {
+                try {
+                    return Mono.just(
+                            Execution.asCurrent(parent, call) instanceof Publisher<?> made ? made : Mono.empty());
+                } catch (Throwable failure) {
+                    return Mono.error(failure);
+                }
+            });
+        }
+    }
+
+    /** A service has the request's caller and target, but not its key or token. */
+    private record ServiceEntry(@Override ReactiveIncoming request) implements Entry {
+
+        @Override
+        public Locale locale() {
+            return request.locale();
+        }
+
+        @Override
+        public @Nullable Object around(Body method) throws Throwable {
+            return request.asCurrent(method);
+        }
+    }
+}

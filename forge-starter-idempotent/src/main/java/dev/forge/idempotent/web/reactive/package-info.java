@@ -1,0 +1,5 @@
+/** WebFlux. */
+@NullMarked
+package dev.forge.idempotent.web.reactive;
+
+import org.jspecify.annotations.NullMarked;

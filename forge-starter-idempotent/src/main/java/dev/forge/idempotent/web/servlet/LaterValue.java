@@ -1,0 +1,117 @@
+package dev.forge.idempotent.web.servlet;
+
+import dev.forge.idempotent.aop.GuardedMethod;
+import dev.forge.idempotent.call.Execution;
+import dev.forge.idempotent.store.Futures;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.web.context.request.async.DeferredResult;
+import org.springframework.web.context.request.async.WebAsyncTask;
+
+/** The return types that Spring MVC alone knows as the promise of a value. */
+enum LaterValue {
+    CALLABLE(Callable.class),
+    TASK(WebAsyncTask.class),
+    DEFERRED(DeferredResult.class);
+
+    private static final List<LaterValue> ALL = List.of(values());
+
+    private final Class<?> type;
+
+    LaterValue(Class<?> type) {
+        this.type = type;
+    }
+
+    static @Nullable LaterValue of(GuardedMethod method) {
+        Class<?> declared = method.method().getReturnType();
+        LaterValue kind = ofType(declared);
+        if (kind != null && kind.type != declared) {
+            throw new IllegalArgumentException("its result cannot be followed through a subclass of "
+                    + kind.type.getSimpleName() + ". Declare that type itself as the return type.");
+        }
+        return kind;
+    }
+
+    static @Nullable LaterValue ofValue(@Nullable Object value) {
+        return value == null ? null : ofType(value.getClass());
+    }
+
+    private static @Nullable LaterValue ofType(Class<?> given) {
+        for (LaterValue kind : ALL) {
+            if (kind.type.isAssignableFrom(given)) {
+                return kind;
+            }
+        }
+        return null;
+    }
+
+    Type valueType(GuardedMethod method) {
+        return method.operation().resultType() instanceof ParameterizedType generic
+                ? generic.getActualTypeArguments()[0]
+                : Object.class;
+    }
+
+    Object holding(@Nullable Object value) {
+        Callable<@Nullable Object> callable = () -> value;
+        return switch (this) {
+            case CALLABLE -> callable;
+            case TASK -> new WebAsyncTask<>(callable);
+            case DEFERRED -> {
+                DeferredResult<@Nullable Object> deferred = new DeferredResult<>();
+                deferred.setResult(value);
+                yield deferred;
+            }
+        };
+    }
+
+    /**
+     * Gives Spring a stand-in, because it closes a result when the request times out, and what the work then sets would
+     * be lost. The settings that the stand-in must take over have no accessors.
+     */
+    @SuppressWarnings({"unchecked", "FutureReturnValueIgnored"})
+    static DeferredResult<Object> follow(
+            DeferredResult<?> own, Execution execution, Function<@Nullable Object, CompletableFuture<?>> ending) {
+        DirectFieldAccessor fields = new DirectFieldAccessor(own);
+        DeferredResult<Object> standIn =
+                new DeferredResult<>((Long) fields.getPropertyValue("timeoutValue"), (Supplier<?>)
+                        Objects.requireNonNull(fields.getPropertyValue("timeoutResult")));
+        AtomicReference<@Nullable Thread> givingUp = new AtomicReference<>();
+        Consumer<Runnable> giveUp = callback -> {
+            givingUp.set(Thread.currentThread());
+            try {
+                callback.run();
+            } finally {
+                givingUp.set(null);
+            }
+        };
+        if (fields.getPropertyValue("timeoutCallback") instanceof Runnable callback) {
+            standIn.onTimeout(() -> giveUp.accept(callback));
+        }
+        if (fields.getPropertyValue("errorCallback") instanceof Consumer<?> callback) {
+            standIn.onError(failure -> giveUp.accept(() -> ((Consumer<Throwable>) callback).accept(failure)));
+        }
+        if (fields.getPropertyValue("completionCallback") instanceof Runnable callback) {
+            standIn.onCompletion(callback);
+        }
+        own.setResultHandler(outcome -> {
+            if (givingUp.get() == Thread.currentThread()) {
+                // The application has closed the result itself, so nobody will learn how the work ends.
+                Futures.await(execution.keep());
+                standIn.setErrorResult(outcome);
+            } else {
+                ending.apply(outcome).thenRun(() -> standIn.setErrorResult(outcome));
+            }
+        });
+        return standIn;
+    }
+}

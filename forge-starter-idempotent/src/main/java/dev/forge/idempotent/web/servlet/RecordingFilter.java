@@ -1,0 +1,43 @@
+package dev.forge.idempotent.web.servlet;
+
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+
+/** The innermost filter. It gives each request a response that its handler's guard can have recorded. */
+public final class RecordingFilter implements Filter {
+
+    private final ServletAdapter adapter;
+
+    public RecordingFilter(ServletAdapter adapter) {
+        this.adapter = adapter;
+    }
+
+    /** A container closes the response when a forward ends, so that must finish it too. */
+    @Override
+    public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+            throws IOException, ServletException {
+        HeldResponse held = HeldResponse.of(request);
+        ServletResponse given = response;
+        if (held == null) {
+            held = new HeldResponse(
+                    (HttpServletResponse) response, () -> adapter.handsOutputToGuarded((HttpServletRequest) request));
+            request.setAttribute(HeldResponse.ATTRIBUTE, held);
+            given = held;
+        }
+        try {
+            chain.doFilter(request, given);
+        } catch (IOException | ServletException | RuntimeException | Error failure) {
+            held.abandon();
+            throw failure;
+        }
+        if (!request.isAsyncStarted()) {
+            held.finish();
+        }
+    }
+}

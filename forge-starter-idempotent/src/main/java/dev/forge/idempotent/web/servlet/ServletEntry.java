@@ -1,0 +1,134 @@
+package dev.forge.idempotent.web.servlet;
+
+import dev.forge.idempotent.aop.ReturnStyle;
+import dev.forge.idempotent.call.Call;
+import dev.forge.idempotent.call.Execution;
+import dev.forge.idempotent.store.Result;
+import dev.forge.idempotent.web.Handler;
+import dev.forge.idempotent.web.HandlerEntry;
+import dev.forge.idempotent.web.Incoming;
+import dev.forge.idempotent.web.Recording;
+import dev.forge.idempotent.web.Recording.Loss;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.context.request.ServletRequestAttributes;
+import org.springframework.web.context.request.async.AsyncWebRequest;
+import org.springframework.web.context.request.async.DeferredResult;
+import org.springframework.web.context.request.async.WebAsyncUtils;
+import org.springframework.web.servlet.ModelAndView;
+
+/** One servlet request's call of its handler. */
+@SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for a call whose request has ended.
+final class ServletEntry extends HandlerEntry {
+
+    private final HttpServletRequest request;
+    private final @Nullable HttpServletResponse response;
+    private final Incoming incoming;
+    private final Recording recording;
+    private final @Nullable LaterValue later;
+    private final boolean endsOnReturn;
+    private volatile boolean requestEnded;
+    private @Nullable Object substitute;
+
+    private ServletEntry(
+            Handler handler,
+            @Nullable LaterValue later,
+            ServletRequestAttributes attributes,
+            Incoming incoming,
+            @Nullable Object[] arguments,
+            Recording recording) {
+        super(handler, incoming, arguments, recording);
+        this.request = attributes.getRequest();
+        this.response = attributes.getResponse();
+        this.incoming = incoming;
+        this.recording = recording;
+        this.later = later;
+        this.endsOnReturn = endsOnReturn(handler, later);
+    }
+
+    static ServletEntry of(
+            Handler handler,
+            @Nullable LaterValue later,
+            ServletRequestAttributes attributes,
+            @Nullable Object[] arguments) {
+        HttpServletRequest request = attributes.getRequest();
+        Set<String> ignored = handler.arguments().ignoredParameters();
+        Incoming incoming = endsOnReturn(handler, later)
+                ? new ServletIncoming(request, ignored)
+                : new ServletIncoming.Snapshot(request, ignored);
+        HeldResponse held = HeldResponse.of(request);
+        Recording recording = held == null ? new Recording() : held.recording();
+        if (held == null) {
+            // There is no filter, as in a MockMvc test without any.
+            recording.giveUp(Loss.NOT_RENDERED);
+        }
+        ServletEntry entry = new ServletEntry(handler, later, attributes, incoming, arguments, recording);
+        entry.watchRequest();
+        return entry;
+    }
+
+    private static boolean endsOnReturn(Handler handler, @Nullable LaterValue later) {
+        return later == null && handler.method().style() == ReturnStyle.VALUE;
+    }
+
+    /** Comes before Spring's own handlers, so what they render is never taken for the call's result. */
+    private void watchRequest() {
+        AsyncWebRequest async = WebAsyncUtils.getAsyncManager(request).getAsyncWebRequest();
+        if (async != null) {
+            async.addTimeoutHandler(this::endRequest);
+            async.addErrorHandler(failure -> endRequest());
+            async.addCompletionHandler(this::endRequest);
+        }
+    }
+
+    private void endRequest() {
+        requestEnded = true;
+        recording.giveUp(Loss.NOT_RENDERED);
+    }
+
+    @Override
+    protected int status(@Nullable Object value) {
+        if (value instanceof ModelAndView view && view.getStatus() != null) {
+            return view.getStatus().value();
+        }
+        return response == null || requestEnded ? 0 : response.getStatus();
+    }
+
+    @Override
+    public CompletableFuture<?> returned(Execution execution, @Nullable Object value) {
+        LaterValue kind = LaterValue.ofValue(value);
+        if (kind == null || value == null || !(endsOnReturn || later != null)) {
+            if (endsOnReturn && request.isAsyncStarted()) {
+                recording.giveUp(Loss.STREAMED);
+            }
+            return super.returned(execution, value);
+        }
+        execution.work().goesOn();
+        Function<@Nullable Object, CompletableFuture<?>> ending = outcome ->
+                outcome instanceof Throwable failure ? execution.threw(failure) : super.returned(execution, outcome);
+        if (value instanceof DeferredResult<?> deferred) {
+            substitute = LaterValue.follow(deferred, execution, ending);
+        } else {
+            Incoming lasting = endsOnReturn ? new ServletIncoming.Snapshot(request, Set.of()) : incoming;
+            WebAsyncUtils.getAsyncManager(request)
+                    .registerCallableInterceptor(this, new CallableWatch(lasting, execution, ending));
+        }
+        return CompletableFuture.completedFuture(true);
+    }
+
+    @Override
+    public @Nullable Object replay(Call call, Result result) {
+        Object value = super.replay(call, result);
+        return later == null ? value : later.holding(value);
+    }
+
+    /** What Spring is given for the value that the guarded call returned. */
+    @Nullable
+    Object forSpring(@Nullable Object value) {
+        return substitute != null ? substitute : value;
+    }
+}

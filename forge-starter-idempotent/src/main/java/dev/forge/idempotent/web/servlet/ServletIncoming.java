@@ -1,0 +1,146 @@
+package dev.forge.idempotent.web.servlet;
+
+import dev.forge.idempotent.web.Incoming;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.Part;
+import java.io.IOException;
+import java.security.Principal;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.server.PathContainer;
+import org.springframework.http.server.RequestPath;
+import org.springframework.util.LinkedCaseInsensitiveMap;
+import org.springframework.web.multipart.MultipartException;
+import org.springframework.web.util.ServletRequestPathUtils;
+
+/** A servlet request. */
+class ServletIncoming extends Incoming {
+
+    private final HttpServletRequest request;
+
+    ServletIncoming(HttpServletRequest request, Set<String> ignored) {
+        super(ignored);
+        this.request = request;
+    }
+
+    @Override
+    public @Nullable Principal principal() {
+        return request.getUserPrincipal();
+    }
+
+    @Override
+    public List<String> headers(String name) {
+        Enumeration<String> values = request.getHeaders(name);
+        return values == null || !values.hasMoreElements() ? List.of() : Collections.list(values);
+    }
+
+    @Override
+    public @Nullable Object attribute(String name) {
+        return request.getAttribute(name);
+    }
+
+    @Override
+    public @Nullable String address() {
+        return request.getRemoteAddr();
+    }
+
+    @Override
+    protected String method() {
+        return request.getMethod();
+    }
+
+    @Override
+    protected PathContainer path() {
+        RequestPath path = ServletRequestPathUtils.hasParsedRequestPath(request)
+                ? ServletRequestPathUtils.getParsedRequestPath(request)
+                : RequestPath.parse(request.getRequestURI(), request.getContextPath());
+        return path.pathWithinApplication();
+    }
+
+    @Override
+    protected Map<String, List<String>> parameters() {
+        Map<String, List<String>> parameters = new HashMap<>();
+        request.getParameterMap().forEach((name, values) -> parameters.put(name, Arrays.asList(values)));
+        return parameters;
+    }
+
+    @Override
+    protected Object parts() {
+        try {
+            return request.getParts().stream().collect(Collectors.groupingBy(Part::getName));
+        } catch (IOException | ServletException e) {
+            throw new MultipartException("The request's parts cannot be read", e);
+        }
+    }
+
+    @Override
+    protected long bodyLength() {
+        return request.getHeader(HttpHeaders.TRANSFER_ENCODING) == null
+                ? Math.max(0, request.getContentLengthLong())
+                : -1;
+    }
+
+    /** For work that can outlive the request, which the container then gives to another client. */
+    static final class Snapshot extends ServletIncoming {
+
+        private final Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
+        private final Map<String, Object> attributes = new HashMap<>();
+        private final @Nullable Principal principal = super.principal();
+        private final @Nullable String address = super.address();
+        private final String method = super.method();
+        private final PathContainer path = super.path();
+        private final Map<String, List<String>> parameters = super.parameters();
+
+        Snapshot(HttpServletRequest request, Set<String> ignored) {
+            super(request, ignored);
+            Collections.list(request.getHeaderNames()).forEach(name -> headers.put(name, super.headers(name)));
+            Collections.list(request.getAttributeNames())
+                    .forEach(name -> attributes.put(name, request.getAttribute(name)));
+        }
+
+        @Override
+        public @Nullable Principal principal() {
+            return principal;
+        }
+
+        @Override
+        public List<String> headers(String name) {
+            return headers.getOrDefault(name, List.of());
+        }
+
+        @Override
+        public @Nullable Object attribute(String name) {
+            return attributes.get(name);
+        }
+
+        @Override
+        public @Nullable String address() {
+            return address;
+        }
+
+        @Override
+        protected String method() {
+            return method;
+        }
+
+        @Override
+        protected PathContainer path() {
+            return path;
+        }
+
+        @Override
+        protected Map<String, List<String>> parameters() {
+            return parameters;
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Spring MVC. */
+@NullMarked
+package dev.forge.idempotent.web.servlet;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,110 @@
+package dev.forge.idempotent.it.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forge.idempotent.it.support.Http;
+import dev.forge.idempotent.it.support.Http.Response;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class CallersIT extends WebTest {
+
+    @OnBothStacks
+    void twoUsersRunSeparately(Stack stack) {
+        for (String path : List.of("/map", "/mono")) {
+            for (String name : List.of(user, user + 2)) {
+                assertRan(as(name, stack.http().post(path)).send());
+                assertProblem(as(name, stack.other().post(path)).send(), 409, "duplicate");
+                assertRan(as(name, keyed(stack.http(), path)).send());
+            }
+        }
+    }
+
+    @OnBothStacks
+    void userIsTheSameUnderOtherCredentialsButNotInAnotherTenant(Stack stack) {
+        Function<String, Http.Request> in =
+                tenant -> as(user, keyed(stack.http(), "/mono")).header("X-Tenant-Id", tenant);
+
+        assertReplays(
+                in.apply("a").header("Cookie", "a=1").send(),
+                in.apply("a").header("Cookie", "a=2").send());
+        assertRan(in.apply("b").send());
+    }
+
+    @OnBothStacks
+    void withoutAPrincipalChangedCredentialsAreAConflict(Stack stack) {
+        Function<String, Response> with =
+                token -> keyed(stack.http(), "/map").header("X-Token", token).send();
+
+        assertReplays(with.apply("a"), with.apply("a"));
+        assertProblem(with.apply("b"), 422, "conflict");
+        assertRan(stack.http().post("/map").header("X-Token", key).send());
+        assertRan(stack.http().post("/map").header("X-Token", key + 2).send());
+        assertRan(keyed(stack.http(), "/map").header("X-User-Id", user).send());
+    }
+
+    @OnBothStacks
+    void callerKnownByAddressAloneIsNeverGivenAResult(Stack stack) {
+        Http.Request request = stack.http().post("/unguarded/charge?at=" + key);
+
+        assertRan(request.send());
+        assertProblem(request.send(), 409, "duplicate");
+    }
+
+    @OnBothStacks
+    void serviceKnowsTheRequestsCaller(Stack stack) {
+        for (String path : List.of("/unguarded/charge", "/calls/charge")) {
+            desk.reset();
+            assertThat(Stream.of(user, user + 2, user)
+                            .map(name -> as(name, stack.http().post(path))
+                                    .header(KEY, UUID.randomUUID().toString())
+                                    .send()
+                                    .text()))
+                    .containsExactly("1", "2", "1");
+        }
+    }
+
+    @OnBothStacks
+    void anotherUsersBusinessKeyIsAConflict(Stack stack) {
+        String path = "/unguarded/settle/" + key;
+
+        assertThat(asUser(stack.http(), path).send().text()).isEqualTo("1");
+        assertProblem(as(user + 2, stack.http().post(path)).send(), 422, "conflict");
+        assertThat(Stack.CAUGHT).isEmpty();
+    }
+
+    @OnBothStacks
+    void keyAndTokenDoNotReachServices(Stack stack) {
+        for (String service : List.of("key", "token")) {
+            assertProblem(
+                    keyed(stack.http(), "/calls/" + service + "?idempotentToken=t")
+                            .header("X-Idempotent-Token", "t")
+                            .send(),
+                    400,
+                    "key_missing");
+        }
+    }
+
+    @Test
+    void serviceThatHasLostItsWebFluxRequestIsRefused() {
+        Response refused = asUser(Stack.NETTY.http(), "/unguarded/elsewhere").send();
+
+        assertProblem(refused, 400, "key_invalid");
+        assertThat(refused.text()).contains("return a Mono");
+        assertThat(desk.runs()).isZero();
+    }
+
+    @OnBothStacks
+    void jobNeedsNoRequest(Stack stack) {
+        Payments payments = stack.app().bean(Payments.class);
+
+        assertThat(List.of(payments.charge(key), payments.charge(key))).containsOnly(1);
+        assertThat(List.of(
+                        payments.chargeLater(key).block(),
+                        payments.chargeLater(key).block()))
+                .containsOnly(2);
+    }
+}

@@ -1,0 +1,121 @@
+package dev.forge.idempotent.it.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.IdempotentTokenService;
+import dev.forge.idempotent.it.support.Http;
+import dev.forge.idempotent.it.support.Http.Response;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+
+class TokensIT extends WebTest {
+
+    private static final String HEADER = IdempotentTokenService.HEADER;
+
+    @OnBothStacks
+    void tokenTravelsInAHeaderAParameterOrTheBody(Stack stack) {
+        Http http = stack.other();
+        for (Http.Request request : List.of(
+                asUser(http, "/checkout").header(HEADER, token(stack)),
+                asUser(http, "/checkout?idempotentToken=" + token(stack)),
+                asUser(http, "/checkout").form("idempotentToken=" + token(stack)),
+                asUser(http, "/checkout-json").json("{\"count\":1,\"token\":\"" + token(stack) + "\"}"))) {
+            assertRan(request.send());
+            assertProblem(request.send(), 409, "duplicate");
+        }
+        assertThat(desk.runs()).isEqualTo(4);
+    }
+
+    @OnBothStacks
+    void concurrentUsesOverTwoInstancesRunOnce(Stack stack) {
+        String token = token(stack);
+        List<Response> responses =
+                storm(stack, 100, http -> asUser(http, "/checkout").header(HEADER, token));
+
+        assertThat(desk.runs()).isOne();
+        assertThat(responses).filteredOn(response -> response.status() == 409).hasSize(99);
+    }
+
+    @OnBothStacks
+    void correctedFormIsSentAgainWithItsToken(Stack stack) {
+        String form = "idempotentToken=" + token(stack) + "&count=";
+        Http.Request checkout = asUser(stack.http(), "/checkout-form");
+
+        assertThat(checkout.form(form + 0).send().text()).isEqualTo("correct it");
+        assertThat(checkout.form(form + 1).send().text()).isEqualTo("run 1");
+        assertProblem(checkout.form(form + 2).send(), 422, "conflict");
+        assertProblem(asUser(stack.http(), "/checkout").form(form + 1).send(), 422, "conflict");
+    }
+
+    @OnBothStacks
+    void foreignExpiredAndMadeUpTokensAreRefused(Stack stack) {
+        String token = token(stack);
+        Function<String, Response> spend =
+                text -> asUser(stack.http(), "/checkout").header(HEADER, text).send();
+
+        assertProblem(
+                as(user + 2, stack.http().post("/checkout"))
+                        .header(HEADER, token)
+                        .send(),
+                400,
+                "token_invalid");
+        assertProblem(spend.apply("made-up"), 400, "token_invalid");
+        assertProblem(spend.apply((token.startsWith("a") ? "b" : "a") + token.substring(1)), 400, "token_invalid");
+        assertProblem(spend.apply(" "), 400, "key_missing");
+        assertProblem(
+                asUser(stack.http(), "/checkout?idempotentToken=x")
+                        .header(HEADER, token)
+                        .send(),
+                400,
+                "key_invalid");
+        Stack.TIME.setAhead(Duration.ofMinutes(10));
+        assertProblem(spend.apply(token), 400, "token_invalid");
+        assertThat(desk.runs()).isZero();
+        Stack.TIME.setAhead(Duration.ZERO);
+        assertRan(spend.apply(token));
+    }
+
+    @OnBothStacks
+    void endpointLimitsEachCallersRate(Stack stack) {
+        Http.Request issue = asUser(stack.http(), "/idempotent/token");
+        // Moving on a minute starts a new window.
+        Stack.TIME.setAhead(Duration.ofHours(1));
+        for (int i = 0; i < 5; i++) {
+            assertThat(issue.send().json("$.expiresIn")).isEqualTo(600);
+        }
+        Response refused = issue.send();
+
+        assertProblem(refused, 429, "rate_limited");
+        assertThat(Integer.valueOf(refused.header("Retry-After"))).isBetween(1, 60);
+        assertRan(as(user + 2, stack.http().post("/idempotent/token")).send());
+        Stack.TIME.setAhead(Duration.ofMinutes(61));
+        assertRan(issue.send());
+    }
+
+    @Test
+    void webFluxPageIssuesATokenToItsUser() {
+        Http http = Stack.NETTY.http();
+        String token = asUser(http, "/page-token").send().text();
+
+        assertProblem(http.post("/checkout").header(HEADER, token).send(), 400, "token_invalid");
+        assertRan(asUser(http, "/checkout").header(HEADER, token).send());
+    }
+
+    @Test
+    void codeWithoutTheAnnotationConsumesATokenOnce() {
+        IdempotentTokenService tokens = Stack.TOMCAT.app().bean(IdempotentTokenService.class);
+        String token = tokens.issue();
+        tokens.consume(token);
+
+        assertThatThrownBy(() -> tokens.consume(token)).isInstanceOf(IdempotentException.Duplicate.class);
+        assertThatThrownBy(() -> tokens.consume("made-up")).isInstanceOf(IdempotentException.TokenInvalid.class);
+    }
+
+    private String token(Stack stack) {
+        return (String) asUser(stack.http(), "/idempotent/token").send().json("$.token");
+    }
+}
