@@ -13,7 +13,6 @@ import dev.forge.idempotent.store.RecordStore.Held;
 import dev.forge.idempotent.store.StoreUnavailableException;
 import dev.forge.idempotent.test.RedisServer;
 import java.time.Duration;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -28,16 +27,8 @@ abstract class SingleServerContract extends StoreContract {
     @Override
     App.Builder configure(App.Builder application) {
         redis = new RedisAdmin(RedisServer.start());
+        servers = redis.server();
         return driver().in(application).redis(redis.server());
-    }
-
-    @AfterAll
-    @Override
-    void stop() {
-        super.stop();
-        if (redis != null) {
-            redis.server().close();
-        }
     }
 
     private String redisKey() {

@@ -39,6 +39,7 @@ abstract class StoreContract {
     App app;
     RecordStore store;
     Digest key;
+    AutoCloseable servers = () -> {};
 
     abstract App.Builder configure(App.Builder application);
 
@@ -59,10 +60,11 @@ abstract class StoreContract {
     }
 
     @AfterAll
-    void stop() {
+    void stop() throws Exception {
         if (app != null) {
             app.close();
         }
+        servers.close();
     }
 
     @BeforeEach

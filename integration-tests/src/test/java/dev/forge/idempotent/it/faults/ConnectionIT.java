@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Our own connection follows Boot's settings. */
-class SettingsIT {
+class ConnectionIT {
 
     private static final String STORE_PASSWORD = "test-only";
 
