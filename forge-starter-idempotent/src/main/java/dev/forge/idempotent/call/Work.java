@@ -12,6 +12,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.NoTransactionException;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.TransactionSystemException;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -27,6 +31,7 @@ public final class Work {
     private @Nullable Object value;
     private boolean open;
     private boolean inLedger;
+    private boolean silent;
     private @Nullable Thread thread;
     private Ending ending = Ending.DONE;
     private List<Function<Ending, CompletableFuture<?>>> settlements = List.of();
@@ -48,9 +53,27 @@ public final class Work {
         try {
             value = method.run();
             returned = true;
+            noteSilentTransaction();
             return value;
         } finally {
             inside = false;
+        }
+    }
+
+    /** The transaction managers of brokers run no synchronizations, so only an exception will tell of a failed commit. */
+    private void noteSilentTransaction() {
+        if (TransactionSynchronizationManager.isSynchronizationActive()
+                || TransactionSynchronizationManager.getResourceMap().isEmpty()) {
+            return;
+        }
+        try {
+            TransactionStatus status = TransactionAspectSupport.currentTransactionStatus();
+            synchronized (this) {
+                silent = status.hasTransaction();
+                ending = silent && status.isRollbackOnly() ? Ending.FAILED : Ending.DONE;
+            }
+        } catch (NoTransactionException none) {
+            // The resource is something else, such as a session that is open for the view.
         }
     }
 
@@ -125,18 +148,30 @@ public final class Work {
             return Ending.FAILED;
         }
         Ending reported = ending();
-        if (reported == Ending.DONE) {
+        if (reported == Ending.DONE && !silent) {
             return reported;
         }
         // Spring reports a rollback after some lost commits, and an unknown outcome after some refused ones.
-        if (Causes.any(failure, cause -> hasSqlState(cause, "08", "57P", "40003") || cause instanceof IOException)) {
+        if (Causes.any(failure, this::isLostReply)) {
             return doubt();
         }
         boolean refused = Causes.any(
                 failure,
                 cause -> hasSqlState(cause, "23", "40")
                         || cause.getClass().getName().equals("jakarta.persistence.RollbackException"));
-        return refused ? Ending.FAILED : reported;
+        if (refused) {
+            return Ending.FAILED;
+        }
+        if (silent) {
+            return failure instanceof TransactionSystemException ? doubt() : Ending.FAILED;
+        }
+        return reported;
+    }
+
+    private boolean isLostReply(Throwable cause) {
+        return hasSqlState(cause, "08", "57P", "40003")
+                || cause instanceof IOException
+                || (silent && cause.getClass().getName().endsWith("TimeoutException"));
     }
 
     private static boolean hasSqlState(Throwable failure, String... classes) {

@@ -6,14 +6,25 @@ import dev.forge.idempotent.aop.Adapter;
 import dev.forge.idempotent.aop.Guard;
 import dev.forge.idempotent.aop.GuardedMethod;
 import dev.forge.idempotent.aop.ReturnStyle;
+import java.lang.reflect.AnnotatedElement;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.Assert;
 
-/** Refuses at start-up the methods that the ledger cannot serve. It must see what all other adapters made of them. */
+/** Refuses at start-up the methods that the ledger cannot serve. */
 public final class LedgerCheck implements Adapter {
+
+    /** What marks a method, or its class, whose calls can bring a client's key or a message's id. */
+    private static final List<String> ENTRY_POINTS = List.of(
+            "org.springframework.stereotype.Controller",
+            "org.springframework.web.bind.annotation.Mapping",
+            "org.springframework.messaging.handler.annotation.MessageMapping",
+            "org.apache.rocketmq.spring.annotation.RocketMQMessageListener",
+            "org.apache.dubbo.config.annotation.DubboService");
 
     private final Runnable openLedger;
 
@@ -30,13 +41,9 @@ public final class LedgerCheck implements Adapter {
                     "the ledger needs a method whose work ends when it returns, inside a JDBC transaction. Move"
                             + " ledger = true to the blocking @Transactional method that does the work.");
             Assert.isTrue(
-                    !method.isBatch(),
-                    "the ledger does not filter batches. Move ledger = true to a method that handles one item, and"
-                            + " call it for each.");
-            // An entry point that can bring a key, such as a handler or a listener, has wrapped the method.
-            Assert.isTrue(
-                    hasKey(method.annotation()) || !next.equals(method),
-                    "its key can only be derived, which does not name one operation as the ledger needs. Set key.");
+                    hasKey(method.annotation()) || isEntryPoint(method),
+                    "its key can only be derived, which does not name one operation as the ledger needs. Set key,"
+                            + " or require a client's key with source = KeySource.HEADER.");
             openLedger.run();
         }
         return next;
@@ -48,6 +55,12 @@ public final class LedgerCheck implements Adapter {
                 || Stream.of(Future.class, CompletionStage.class, Callable.class)
                         .anyMatch(promise -> promise.isAssignableFrom(type))
                 || type.getName().startsWith("org.springframework.web.context.request.async.");
+    }
+
+    private static boolean isEntryPoint(GuardedMethod method) {
+        return Stream.<AnnotatedElement>of(method.method(), method.beanClass())
+                .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
+                .anyMatch(annotations -> ENTRY_POINTS.stream().anyMatch(annotations::isPresent));
     }
 
     private static boolean hasKey(Idempotent annotation) {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.autoconfigure.IdempotentAutoConfiguration;
 import dev.forge.idempotent.autoconfigure.IdempotentLedgerAutoConfiguration;
 import dev.forge.idempotent.it.support.App;
@@ -25,6 +26,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.transaction.annotation.Transactional;
 import reactor.core.publisher.Mono;
 
@@ -32,6 +34,13 @@ class LedgerStartupIT {
 
     static class Derived {
         @Idempotent(ledger = true)
+        public void pay(String ref) {}
+    }
+
+    static class Listens {
+        @Idempotent(ledger = true)
+        @KafkaListener(topics = "a")
+        @KafkaListener(topics = "b")
         public void pay(String ref) {}
     }
 
@@ -109,6 +118,14 @@ class LedgerStartupIT {
     @MethodSource("unworkable")
     void refusesWhatCannotWork(Class<?> service, String cause) {
         assertThatThrownBy(application(service)::start).hasMessageContainingAll(service.getName() + ".pay", cause);
+    }
+
+    @Test
+    void listenerNeedsNoKeyButADirectCallOfItDoes() {
+        try (App app = application(Listens.class).with(Feature.JDBC).start()) {
+            assertThatThrownBy(() -> app.bean(Listens.class).pay("a"))
+                    .isInstanceOf(IdempotentException.KeyMissing.class);
+        }
     }
 
     @Test

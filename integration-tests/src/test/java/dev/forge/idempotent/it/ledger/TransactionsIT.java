@@ -21,6 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 
 /** How a key follows the method's transaction, without the ledger. */
 class TransactionsIT extends OnDatabase {
@@ -189,7 +190,7 @@ class TransactionsIT extends OnDatabase {
     @ParameterizedTest(autoCloseArguments = false)
     @MethodSource("apps")
     void commitThatADeferredConstraintRefusesFreesTheKey(App app) {
-        Step twoOnOneSeat = () -> app.bean(JdbcTemplate.class).execute("insert into seat values (1), (1)");
+        Step twoOnOneSeat = twoOnOneSeat(app);
 
         assertThatRuntimeException().isThrownBy(() -> transfers(app).required(ref, twoOnOneSeat));
         assertThat(state()).isEmpty();
@@ -247,6 +248,27 @@ class TransactionsIT extends OnDatabase {
         inTransaction(app, outer -> execute.run());
 
         assertDoneOnce();
+    }
+
+    /** The managers of Kafka, RabbitMQ and JMS are set up like this. */
+    @Test
+    void ownTransactionWithoutSynchronizationsIsFollowedToo() {
+        JdbcTransactionManager manager = plain.bean(JdbcTransactionManager.class);
+        manager.setTransactionSynchronization(JdbcTransactionManager.SYNCHRONIZATION_NEVER);
+        try {
+            assertThatRuntimeException().isThrownBy(() -> transfers(plain).required(ref, twoOnOneSeat(plain)));
+            transfers(plain).required(ref, Step.ROLLBACK_ONLY);
+            assertFreeAndThenRunsOnce(plain);
+
+            newReference();
+            ownCommitWhoseReplyIsLostIsUnknown(plain);
+        } finally {
+            manager.setTransactionSynchronization(JdbcTransactionManager.SYNCHRONIZATION_ALWAYS);
+        }
+    }
+
+    private static Step twoOnOneSeat(App app) {
+        return () -> app.bean(JdbcTemplate.class).execute("insert into seat values (1), (1)");
     }
 
     private void assertFreeAndThenRunsOnce(App app) {
