@@ -10,10 +10,15 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 /** What the starter reads as a resource or by reflection, whatever the application is. */
 final class IdempotentHints implements RuntimeHintsRegistrar {
 
-    private static final Map<String, String> FIELDS_WITHOUT_GETTER = Map.of(
-            "io.lettuce.core.RedisClient", "redisURI",
-            "io.lettuce.core.cluster.RedisClusterClient", "initialUris",
-            "org.springframework.expression.spel.ast.SpelNodeImpl", "children");
+    private static final Map<String, List<String>> FIELDS_WITHOUT_GETTER = Map.of(
+            "io.lettuce.core.RedisClient",
+            List.of("redisURI"),
+            "io.lettuce.core.cluster.RedisClusterClient",
+            List.of("initialUris"),
+            "org.springframework.expression.spel.ast.SpelNodeImpl",
+            List.of("children"),
+            "org.springframework.web.context.request.async.DeferredResult",
+            List.of("timeoutValue", "timeoutResult", "timeoutCallback", "errorCallback", "completionCallback"));
 
     /** Types of optional libraries, whose methods are called by name. */
     private static final List<String> CALLED_BY_NAME = List.of(
@@ -43,8 +48,8 @@ final class IdempotentHints implements RuntimeHintsRegistrar {
                 .registerPattern("dev/forge/idempotent/ledger/*.sql")
                 .registerPattern("dev/forge/idempotent/messages*.properties")
                 .registerResourceBundle("dev.forge.idempotent.messages");
-        FIELDS_WITHOUT_GETTER.forEach(
-                (name, field) -> hints.reflection().registerTypeIfPresent(loader, name, type -> type.withField(field)));
+        FIELDS_WITHOUT_GETTER.forEach((name, fields) ->
+                hints.reflection().registerTypeIfPresent(loader, name, type -> fields.forEach(type::withField)));
         for (String name : CALLED_BY_NAME) {
             hints.reflection()
                     .registerTypeIfPresent(

@@ -59,6 +59,8 @@ class HintsTest {
                 .matches(reflection().onField("io.lettuce.core.RedisClient", "redisURI"))
                 .matches(reflection().onField("io.lettuce.core.cluster.RedisClusterClient", "initialUris"))
                 .matches(reflection().onField("org.springframework.expression.spel.ast.SpelNodeImpl", "children"))
+                .matches(reflection()
+                        .onField("org.springframework.web.context.request.async.DeferredResult", "timeoutResult"))
                 .matches(reflection().onMethod("com.fasterxml.jackson.databind.JsonNode", "getNodeType"));
     }
 
