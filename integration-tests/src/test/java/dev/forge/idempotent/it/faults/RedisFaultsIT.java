@@ -2,6 +2,7 @@ package dev.forge.idempotent.it.faults;
 
 import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.forge.idempotent.it.support.RedisAdmin;
 import dev.forge.idempotent.it.support.TcpProxy;
@@ -57,6 +58,10 @@ class RedisFaultsIT extends FaultyLink {
                 };
             }
             case LOADING -> {
+                assumeFalse(
+                        redis.list("CONFIG GET loading-process-events-interval-bytes")
+                                .isEmpty(),
+                        "Needs Redis 7");
                 redis.run("CONFIG SET rdbcompression no");
                 redis.run("EVAL", "for i = 1, 5000 do redis.call('SET', i, string.rep('x', 1100)) end", 0);
                 redis.run("SAVE");
