@@ -1,0 +1,75 @@
+package dev.forge.idempotent.rpc.dubbo;
+
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.key.ClientKey;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.dubbo.common.constants.CommonConstants;
+import org.apache.dubbo.common.extension.Activate;
+import org.apache.dubbo.rpc.AppResponse;
+import org.apache.dubbo.rpc.AsyncRpcResult;
+import org.apache.dubbo.rpc.BaseFilter;
+import org.apache.dubbo.rpc.Filter;
+import org.apache.dubbo.rpc.Invocation;
+import org.apache.dubbo.rpc.Invoker;
+import org.apache.dubbo.rpc.Result;
+import org.apache.dubbo.rpc.RpcContext;
+import org.apache.dubbo.rpc.RpcException;
+
+/**
+ * On every attempt of every reference: checks a key that the caller set, and turns a provider's refusal back into our
+ * exception. That is the attempt's answer and not its failure, so Dubbo does not retry it.
+ */
+@Activate(group = CommonConstants.CONSUMER, order = 1000)
+public final class ConsumerFilter implements Filter, BaseFilter.Listener {
+    @Override
+    public Result invoke(Invoker<?> invoker, Invocation invocation) {
+        List<String> keys = Attachments.named(Attachments.KEY, invocation);
+        if (!keys.isEmpty()) {
+            // Triple drops a value such as a UUID, and sends '?' for a character that it cannot encode.
+            RpcContext.getClientAttachment()
+                    .getObjectAttachments()
+                    .keySet()
+                    .removeIf(Attachments.KEY::equalsIgnoreCase);
+            invocation.getObjectAttachments().keySet().removeIf(Attachments.KEY::equalsIgnoreCase);
+            invocation.setAttachment(Attachments.KEY, keys.get(0).trim());
+            try {
+                ClientKey.parse(keys);
+            } catch (IdempotentException malformed) {
+                return AsyncRpcResult.newDefaultAsyncResult(malformed, invocation);
+            }
+        }
+        try {
+            Result result = invoker.invoke(invocation);
+            if (result instanceof AsyncRpcResult async) {
+                async.setResponseFuture(async.getResponseFuture().exceptionallyCompose(ConsumerFilter::answer));
+            }
+            return result;
+        } catch (RpcException failure) {
+            return AsyncRpcResult.newDefaultAsyncResult(
+                    WireError.inStatus(failure).orElseThrow(() -> failure), invocation);
+        }
+    }
+
+    private static CompletableFuture<AppResponse> answer(Throwable failure) {
+        return WireError.inStatus(failure)
+                .map(refusal -> CompletableFuture.completedFuture(thrown(refusal)))
+                .orElseGet(() -> CompletableFuture.failedFuture(failure));
+    }
+
+    private static AppResponse thrown(IdempotentException refusal) {
+        AppResponse response = new AppResponse();
+        response.setException(refusal);
+        return response;
+    }
+
+    @Override
+    public void onResponse(Result result, Invoker<?> invoker, Invocation invocation) {
+        if (result.hasException()) {
+            WireError.read(result.getException()).ifPresent(result::setException);
+        }
+    }
+
+    @Override
+    public void onError(Throwable failure, Invoker<?> invoker, Invocation invocation) {}
+}

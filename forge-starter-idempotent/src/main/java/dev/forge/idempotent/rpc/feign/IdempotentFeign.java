@@ -1,0 +1,63 @@
+package dev.forge.idempotent.rpc.feign;
+
+import dev.forge.idempotent.key.ClientKey;
+import feign.Capability;
+import feign.RequestInterceptor;
+import feign.RequestTemplate;
+import feign.Retryer;
+import feign.codec.ErrorDecoder;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * Makes one Feign client send an {@code Idempotency-Key} with each call, the same on each retry, and throw a refusal as
+ * an {@link dev.forge.idempotent.IdempotentException}. A key that the caller set is kept.
+ *
+ * <p>With Spring Cloud, write {@code @FeignClient(name = "bank", configuration = IdempotentFeign.class)}. With a
+ * builder, pass an instance to both {@code requestInterceptor} and {@code addCapability}. Do not declare it as a bean of
+ * the application, unless every client should send keys.
+ */
+public final class IdempotentFeign implements RequestInterceptor, Capability {
+    private static final String GENERATED = "feign-";
+
+    /** Feign calls this for each attempt, with the template that already has the first attempt's key. */
+    @Override
+    public void apply(RequestTemplate template) {
+        if (keys(template).isEmpty()) {
+            template.header(ClientKey.HEADER, GENERATED + UUID.randomUUID());
+        }
+    }
+
+    /** Feign's {@code header} appends, so a key from an interceptor would stand beside ours, or beside itself. */
+    @Override
+    public RequestInterceptor enrich(RequestInterceptor interceptor) {
+        return template -> {
+            interceptor.apply(template);
+            List<String> keys = keys(template);
+            if (keys.size() > 1) {
+                keys = keys.stream()
+                        .skip(keys.get(0).startsWith(GENERATED) ? 1 : 0)
+                        .distinct()
+                        .toList();
+                template.removeHeader(ClientKey.HEADER).headerLiteral(ClientKey.HEADER, keys.toArray(String[]::new));
+            }
+            // Some HTTP clients send '?' for a character that they cannot encode, which makes two keys one.
+            ClientKey.parse(keys);
+        };
+    }
+
+    /** Errors that are not ours still go to the client's own decoder. */
+    @Override
+    public ErrorDecoder enrich(ErrorDecoder decoder) {
+        return new RefusalDecoder(decoder);
+    }
+
+    @Override
+    public Retryer enrich(Retryer retryer) {
+        return new RefusalRetryer(retryer);
+    }
+
+    private static List<String> keys(RequestTemplate template) {
+        return List.copyOf(template.headers().getOrDefault(ClientKey.HEADER, List.of()));
+    }
+}

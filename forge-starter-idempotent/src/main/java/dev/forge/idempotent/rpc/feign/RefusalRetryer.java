@@ -1,0 +1,28 @@
+package dev.forge.idempotent.rpc.feign;
+
+import dev.forge.idempotent.IdempotentException;
+import feign.RetryableException;
+import feign.Retryer;
+
+/** Retries as the client's own retryer does. When that gives up on a refusal, the caller gets the refusal itself. */
+final class RefusalRetryer implements Retryer {
+    private final Retryer retryer;
+
+    RefusalRetryer(Retryer retryer) {
+        this.retryer = retryer;
+    }
+
+    @Override
+    public void continueOrPropagate(RetryableException failure) {
+        try {
+            retryer.continueOrPropagate(failure);
+        } catch (RetryableException last) {
+            throw last.getCause() instanceof IdempotentException refusal ? refusal : last;
+        }
+    }
+
+    @Override
+    public Retryer clone() {
+        return new RefusalRetryer(retryer.clone());
+    }
+}
