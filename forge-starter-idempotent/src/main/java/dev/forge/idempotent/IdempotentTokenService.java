@@ -15,7 +15,7 @@ public interface IdempotentTokenService {
     /** A token that the current caller can spend once, within {@link #lifetime}. */
     String issue();
 
-    /** As {@link #issue()}, without blocking and for the caller of the given request: for reactive code. */
+    /** As {@link #issue()}, without blocking and for the caller of the given request. */
     CompletableFuture<String> issue(CallerDetails request);
 
     /**

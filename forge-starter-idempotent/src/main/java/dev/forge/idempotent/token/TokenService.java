@@ -44,16 +44,20 @@ public final class TokenService implements IdempotentTokenService {
 
     @Override
     public String issue() {
-        return Futures.await(issueTo(null));
+        return Futures.await(issueTo(calls.keys().identity(null)));
     }
 
+    /** Random numbers are read from the operating system, which an event loop must not wait for. */
     @Override
     public CompletableFuture<String> issue(CallerDetails request) {
-        return issueTo(request).whenCompleteAsync((token, failure) -> {}, calls.executor());
+        Object caller = calls.keys().identity(request);
+        return CompletableFuture.completedFuture(true)
+                .thenComposeAsync(started -> issueTo(caller), calls.executor())
+                .whenCompleteAsync((token, failure) -> {}, calls.executor());
     }
 
-    private CompletableFuture<String> issueTo(@Nullable CallerDetails request) {
-        String token = tokens.mint(calls.keys().identity(request));
+    private CompletableFuture<String> issueTo(@Nullable Object caller) {
+        String token = tokens.mint(caller);
         return globalSwitch.needsStore() ? tokens.record(token) : CompletableFuture.completedFuture(token);
     }
 

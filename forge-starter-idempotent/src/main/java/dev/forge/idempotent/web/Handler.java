@@ -125,7 +125,8 @@ public final class Handler {
     /** Whether a call comes from within the handler itself, and so is not the request's. */
     public boolean isReentered() {
         Execution outer = Execution.innermost();
-        return outer != null && outer.call().operation().equals(method.operation());
+        return outer != null
+                && outer.call().operation().rule().equals(method.operation().rule());
     }
 
     Results results() {

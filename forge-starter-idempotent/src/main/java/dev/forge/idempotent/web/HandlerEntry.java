@@ -143,12 +143,13 @@ public abstract class HandlerEntry implements Entry {
     public @Nullable Object replay(Call call, Result result) {
         if (result.kind() == Result.Kind.RESPONSE) {
             try {
-                recording.answerWith(Response.replayOf(result));
+                if (recording.answerWith(Response.replayOf(result))) {
+                    throw new Replayed();
+                }
             } catch (IOException e) {
                 warn("cannot be read", e);
-                throw call.refusal(ErrorCode.RESULT_UNAVAILABLE);
             }
-            throw new Replayed();
+            throw call.refusal(ErrorCode.RESULT_UNAVAILABLE);
         }
         boolean whole = result.kind() != Result.Kind.NONE && answersByValueAlone();
         Object value = handler.results()

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodClassKey;
@@ -29,7 +28,7 @@ public final class Handlers {
             List.of(ExceptionHandler.class, InitBinder.class, ModelAttribute.class);
 
     private final Supplier<Results> results;
-    private final List<Handler> all = new CopyOnWriteArrayList<>();
+    private final Map<MethodClassKey, Handler> all = new ConcurrentHashMap<>();
     private final Map<MethodClassKey, Optional<Handler>> byMethod = new ConcurrentHashMap<>();
 
     /** The results are looked up late, because a server makes its filters before the other beans. */
@@ -59,8 +58,9 @@ public final class Handlers {
 
     /** {@code valueType} is that of the value which is rendered in the end. */
     public Handler add(GuardedMethod method, Type valueType) {
-        Handler handler = new Handler(method, valueType, results.get());
-        all.add(handler);
+        Handler made = new Handler(method, valueType, results.get());
+        // A guard can be built twice, and both must know the request's handler for their own.
+        Handler handler = all.computeIfAbsent(new MethodClassKey(method.method(), method.beanClass()), key -> made);
         byMethod.clear();
         return handler;
     }
@@ -72,7 +72,7 @@ public final class Handlers {
         }
         return byMethod.computeIfAbsent(
                         new MethodClassKey(method.getMethod(), method.getBeanType()),
-                        key -> all.stream()
+                        key -> all.values().stream()
                                 .filter(handler -> handler.is(method))
                                 .findFirst())
                 .orElse(null);

@@ -50,6 +50,10 @@ public abstract class Incoming implements Request {
         }
     }
 
+    protected final Set<String> ignored() {
+        return ignored;
+    }
+
     protected abstract String method();
 
     /** The path within the application. */

@@ -1,7 +1,11 @@
 package dev.forge.idempotent.web;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +39,9 @@ public final class Recording {
     private volatile @Nullable Response replay;
     private volatile int limit;
     private @Nullable Loss loss;
-    private @Nullable Pending pending;
+
+    /** There are two where one guarded handler forwards to another. */
+    private List<Pending> pending = List.of();
 
     /** Whether what is written must be held back, because it is to be recorded first. */
     public boolean isHolding() {
@@ -59,14 +65,12 @@ public final class Recording {
 
     /** The response is complete. The future tells when the client may see it. */
     public CompletableFuture<?> finish(Response response) {
-        Pending call = close(Loss.NOT_RENDERED);
-        return call == null ? NOW : call.record(response);
+        return close(Loss.NOT_RENDERED, call -> call.record(response));
     }
 
     /** No response will be recorded. The future tells when the client may see what there is instead. */
     public CompletableFuture<?> giveUp(Loss why) {
-        Pending call = close(why);
-        return call == null ? NOW : call.without(why);
+        return close(why, call -> call.without(why));
     }
 
     synchronized void hold(int maxBytes) {
@@ -78,7 +82,8 @@ public final class Recording {
         Loss lost;
         synchronized (this) {
             if (holding) {
-                pending = call;
+                pending = new ArrayList<>(pending);
+                pending.add(call);
                 return NOW;
             }
             lost = Objects.requireNonNullElse(loss, Loss.NOT_RENDERED);
@@ -86,19 +91,26 @@ public final class Recording {
         return call.without(lost);
     }
 
-    void answerWith(Response stored) {
-        replay = stored;
+    /** False if nothing would send it, because the request has ended or has passed no filter. */
+    synchronized boolean answerWith(Response stored) {
+        replay = loss == null ? stored : null;
+        return loss == null;
     }
 
     void answerWithStoredValue() {
         rendersStoredValue = true;
     }
 
-    private synchronized @Nullable Pending close(Loss why) {
-        Pending call = pending;
-        pending = null;
-        holding = false;
-        loss = loss == null ? why : loss;
-        return call;
+    private CompletableFuture<?> close(Loss why, Function<Pending, CompletableFuture<?>> settle) {
+        List<Pending> due;
+        synchronized (this) {
+            due = pending;
+            pending = List.of();
+            holding = false;
+            loss = loss == null ? why : loss;
+        }
+        CompletableFuture<?>[] settled = new CompletableFuture<?>[due.size()];
+        Arrays.setAll(settled, index -> settle.apply(due.get(index)));
+        return CompletableFuture.allOf(settled);
     }
 }

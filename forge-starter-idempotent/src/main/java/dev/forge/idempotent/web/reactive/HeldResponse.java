@@ -4,6 +4,7 @@ import dev.forge.idempotent.web.Recording;
 import dev.forge.idempotent.web.Recording.Loss;
 import dev.forge.idempotent.web.Response;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -16,7 +17,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
 import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
@@ -112,7 +112,13 @@ final class HeldResponse extends AbstractServerHttpResponse {
         }
         AtomicLong size = new AtomicLong();
         return Flux.<DataBuffer>from(body)
-                .skipWhile(buffer -> size.addAndGet(buffer.readableByteCount()) <= recording.limit() && hold(buffer))
+                .<DataBuffer>handle((buffer, beyondLimit) -> {
+                    if (size.addAndGet(buffer.readableByteCount()) <= recording.limit()) {
+                        hold(buffer);
+                    } else {
+                        beyondLimit.next(buffer);
+                    }
+                })
                 .switchOnFirst((first, rest) -> {
                     if (!first.hasValue()) {
                         return rest.then();
@@ -122,7 +128,6 @@ final class HeldResponse extends AbstractServerHttpResponse {
                     return after(recording.giveUp(Loss.TOO_LARGE))
                             .then(passOn(() -> real.writeWith(Flux.concat(start, rest))));
                 })
-                .doOnDiscard(DataBuffer.class, DataBufferUtils::release)
                 .then();
     }
 
@@ -140,11 +145,9 @@ final class HeldResponse extends AbstractServerHttpResponse {
     @Override
     protected void applyCookies() {}
 
-    /** Copies a buffer, which is then discarded and so released. */
-    private boolean hold(DataBuffer buffer) {
-        try {
-            buffer.asInputStream().transferTo(held);
-            return true;
+    private void hold(DataBuffer buffer) {
+        try (InputStream released = buffer.asInputStream(true)) {
+            released.transferTo(held);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

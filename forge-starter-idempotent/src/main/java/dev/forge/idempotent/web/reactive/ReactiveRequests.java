@@ -33,8 +33,8 @@ public final class ReactiveRequests {
         @Override
         public String address() {
             throw ErrorCode.KEY_INVALID.exception("A guarded call on a WebFlux thread cannot tell who its caller is."
-                    + " Make the method return a Mono and subscribe to it within the request, call it from the body"
-                    + " of a guarded handler, or set scope to SHARED if the caller does not matter.");
+                    + " Make the method return a Mono and subscribe to it within the request, call it inside"
+                    + " RequestWork.fromCallable, or set scope to SHARED if the caller does not matter.");
         }
     };
 

@@ -10,7 +10,7 @@ import dev.forge.idempotent.call.Execution;
 import dev.forge.idempotent.web.Handler;
 import dev.forge.idempotent.web.Handlers;
 import dev.forge.idempotent.web.Incoming;
-import java.util.Locale;
+import dev.forge.idempotent.web.ServiceEntry;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -52,7 +52,7 @@ public final class WebFluxAdapter implements Adapter, Ordered {
             return (invocation, entry) ->
                     entry == Entry.PLAIN ? guarded.onSubscription(invocation) : next.invoke(invocation, entry);
         }
-        return handler == null
+        return handler == null && method.style() == ReturnStyle.VALUE
                 ? next
                 : (invocation, entry) -> Incoming.current() instanceof ReactiveIncoming request && entry == Entry.PLAIN
                         ? guarded.call(invocation, request, invocation.getArguments())
@@ -93,7 +93,7 @@ public final class WebFluxAdapter implements Adapter, Ordered {
             if (visit == null
                     || !visit.handler().equals(handler)
                     || visit.handler().isReentered()) {
-                return next.invoke(invocation, new ServiceEntry(request));
+                return next.invoke(invocation, new ServiceEntry(request, request.locale()));
             }
             if (method.isImplicit() && request.isSafe()) {
                 return invocation.proceed();
@@ -114,20 +114,6 @@ public final class WebFluxAdapter implements Adapter, Ordered {
                     return Mono.error(failure);
                 }
             });
-        }
-    }
-
-    /** A service has the request's caller and target, but not its key or token. */
-    private record ServiceEntry(@Override ReactiveIncoming request) implements Entry {
-
-        @Override
-        public Locale locale() {
-            return request.locale();
-        }
-
-        @Override
-        public @Nullable Object around(Body method) throws Throwable {
-            return request.asCurrent(method);
         }
     }
 }

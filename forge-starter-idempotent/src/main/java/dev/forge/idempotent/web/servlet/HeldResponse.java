@@ -55,6 +55,9 @@ final class HeldResponse extends HttpServletResponseWrapper {
             response.setHeader(name, values.get(0));
             values.stream().skip(1).forEach(value -> response.addHeader(name, value));
         });
+        if (whole.body().length == 0 && !whole.redirect()) {
+            response.setContentLength(0);
+        }
         sendBody(whole, response);
     }
 
@@ -81,6 +84,7 @@ final class HeldResponse extends HttpServletResponseWrapper {
         HttpServletResponse real = (HttpServletResponse) getResponse();
         Response replay = recording.replay();
         if (replay != null) {
+            abandon();
             send(replay, real);
         } else if (recording.isHolding()) {
             Response rendered = rendered();

@@ -3,17 +3,21 @@ package dev.forge.idempotent.web.servlet;
 import dev.forge.idempotent.aop.Adapter;
 import dev.forge.idempotent.aop.Guard;
 import dev.forge.idempotent.aop.GuardedMethod;
+import dev.forge.idempotent.aop.ReturnStyle;
+import dev.forge.idempotent.call.Entry;
 import dev.forge.idempotent.codec.Content;
-import dev.forge.idempotent.key.Request;
 import dev.forge.idempotent.web.Handler;
 import dev.forge.idempotent.web.Handlers;
 import dev.forge.idempotent.web.Incoming;
+import dev.forge.idempotent.web.ServiceEntry;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.Part;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
@@ -21,7 +25,7 @@ import org.springframework.web.multipart.MultipartFile;
 import org.springframework.web.servlet.HandlerMapping;
 
 /** Gives the handler that Spring MVC chose for a request its key, its token and its replay. */
-public final class ServletAdapter implements Adapter {
+public final class ServletAdapter implements Adapter, Ordered {
 
     private final Handlers handlers;
 
@@ -30,7 +34,7 @@ public final class ServletAdapter implements Adapter {
     }
 
     /** The request that this thread serves, for the guarded services that it calls. */
-    public static @Nullable Request currentRequest() {
+    public static @Nullable Incoming currentRequest() {
         Incoming carried = Incoming.current();
         if (carried != null) {
             return carried;
@@ -51,13 +55,20 @@ public final class ServletAdapter implements Adapter {
                 : null;
     }
 
+    /** Next to the call, so that the entries of other adapters are known by then. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
     @Override
     public Guard adapt(GuardedMethod method, Guard next) {
         if (Handlers.isLeftAlone(method)) {
             return Guard.NONE;
         }
+        Guard asService = method.style() == ReturnStyle.VALUE ? next : carryingRequest(next);
         if (!Handlers.isMapped(method)) {
-            return next;
+            return asService;
         }
         LaterValue later = LaterValue.of(method);
         Handler handler =
@@ -65,13 +76,27 @@ public final class ServletAdapter implements Adapter {
         return (invocation, entry) -> {
             ServletRequestAttributes attributes = attributes();
             if (attributes == null || !handler.equals(chosenFor(attributes.getRequest())) || handler.isReentered()) {
-                return next.invoke(invocation, entry);
+                return asService.invoke(invocation, entry);
             }
-            if (method.isImplicit() && Handler.isSafe(attributes.getRequest().getMethod())) {
+            HttpServletRequest request = attributes.getRequest();
+            if (method.isImplicit()
+                    && (Handler.isSafe(request.getMethod()) || request.getDispatcherType() == DispatcherType.ERROR)) {
                 return invocation.proceed();
             }
             ServletEntry own = ServletEntry.of(handler, later, attributes, invocation.getArguments());
             return own.forSpring(next.invoke(invocation, own));
+        };
+    }
+
+    /** The body may start on another thread, where the guarded methods that it calls must still know the caller. */
+    private static Guard carryingRequest(Guard next) {
+        return (invocation, entry) -> {
+            Incoming request = entry == Entry.PLAIN ? currentRequest() : null;
+            if (request == null) {
+                return next.invoke(invocation, entry);
+            }
+            Incoming lasting = request instanceof ServletIncoming live ? live.lasting() : request;
+            return next.invoke(invocation, new ServiceEntry(lasting, entry.locale()));
         };
     }
 

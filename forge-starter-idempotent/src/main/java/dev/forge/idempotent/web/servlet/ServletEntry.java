@@ -1,20 +1,24 @@
 package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.aop.ReturnStyle;
+import dev.forge.idempotent.call.Body;
 import dev.forge.idempotent.call.Call;
 import dev.forge.idempotent.call.Execution;
 import dev.forge.idempotent.store.Result;
 import dev.forge.idempotent.web.Handler;
 import dev.forge.idempotent.web.HandlerEntry;
-import dev.forge.idempotent.web.Incoming;
 import dev.forge.idempotent.web.Recording;
 import dev.forge.idempotent.web.Recording.Loss;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
-import java.util.Set;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.i18n.LocaleContext;
+import org.springframework.context.i18n.LocaleContextHolder;
+import org.springframework.web.context.request.RequestAttributes;
+import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.context.request.async.AsyncWebRequest;
 import org.springframework.web.context.request.async.DeferredResult;
@@ -27,10 +31,12 @@ final class ServletEntry extends HandlerEntry {
 
     private final HttpServletRequest request;
     private final @Nullable HttpServletResponse response;
-    private final Incoming incoming;
+    private final ServletIncoming incoming;
     private final Recording recording;
     private final @Nullable LaterValue later;
     private final boolean endsOnReturn;
+    private final Thread requestThread = Thread.currentThread();
+    private final Locale locale = LocaleContextHolder.getLocale();
     private volatile boolean requestEnded;
     private @Nullable Object substitute;
 
@@ -38,7 +44,7 @@ final class ServletEntry extends HandlerEntry {
             Handler handler,
             @Nullable LaterValue later,
             ServletRequestAttributes attributes,
-            Incoming incoming,
+            ServletIncoming incoming,
             @Nullable Object[] arguments,
             Recording recording) {
         super(handler, incoming, arguments, recording);
@@ -56,10 +62,8 @@ final class ServletEntry extends HandlerEntry {
             ServletRequestAttributes attributes,
             @Nullable Object[] arguments) {
         HttpServletRequest request = attributes.getRequest();
-        Set<String> ignored = handler.arguments().ignoredParameters();
-        Incoming incoming = endsOnReturn(handler, later)
-                ? new ServletIncoming(request, ignored)
-                : new ServletIncoming.Snapshot(request, ignored);
+        ServletIncoming live = new ServletIncoming(request, handler.arguments().ignoredParameters());
+        ServletIncoming incoming = endsOnReturn(handler, later) ? live : live.lasting();
         HeldResponse held = HeldResponse.of(request);
         Recording recording = held == null ? new Recording() : held.recording();
         if (held == null) {
@@ -90,6 +94,24 @@ final class ServletEntry extends HandlerEntry {
         recording.giveUp(Loss.NOT_RENDERED);
     }
 
+    /** Unguarded, the method would have run on the request's thread. */
+    @Override
+    public @Nullable Object around(Body method) throws Throwable {
+        if (requestThread.equals(Thread.currentThread()) || requestEnded) {
+            return super.around(method);
+        }
+        RequestAttributes outer = RequestContextHolder.getRequestAttributes();
+        LocaleContext outerLocale = LocaleContextHolder.getLocaleContext();
+        RequestContextHolder.setRequestAttributes(new ServletRequestAttributes(request, response));
+        LocaleContextHolder.setLocale(locale);
+        try {
+            return super.around(method);
+        } finally {
+            RequestContextHolder.setRequestAttributes(outer);
+            LocaleContextHolder.setLocaleContext(outerLocale);
+        }
+    }
+
     @Override
     protected int status(@Nullable Object value) {
         if (value instanceof ModelAndView view && view.getStatus() != null) {
@@ -113,9 +135,8 @@ final class ServletEntry extends HandlerEntry {
         if (value instanceof DeferredResult<?> deferred) {
             substitute = LaterValue.follow(deferred, execution, ending);
         } else {
-            Incoming lasting = endsOnReturn ? new ServletIncoming.Snapshot(request, Set.of()) : incoming;
             WebAsyncUtils.getAsyncManager(request)
-                    .registerCallableInterceptor(this, new CallableWatch(lasting, execution, ending));
+                    .registerCallableInterceptor(this, new CallableWatch(incoming.lasting(), execution, ending));
         }
         return CompletableFuture.completedFuture(true);
     }

@@ -33,6 +33,11 @@ class ServletIncoming extends Incoming {
         this.request = request;
     }
 
+    /** This request in a form that stays readable after it has ended. */
+    ServletIncoming lasting() {
+        return this instanceof Snapshot ? this : new Snapshot(request, ignored());
+    }
+
     @Override
     public @Nullable Principal principal() {
         return request.getUserPrincipal();
@@ -91,7 +96,7 @@ class ServletIncoming extends Incoming {
     }
 
     /** For work that can outlive the request, which the container then gives to another client. */
-    static final class Snapshot extends ServletIncoming {
+    private static final class Snapshot extends ServletIncoming {
 
         private final Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
         private final Map<String, Object> attributes = new HashMap<>();

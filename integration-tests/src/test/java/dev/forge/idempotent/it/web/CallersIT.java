@@ -56,7 +56,7 @@ class CallersIT extends WebTest {
 
     @OnBothStacks
     void serviceKnowsTheRequestsCaller(Stack stack) {
-        for (String path : List.of("/unguarded/charge", "/calls/charge")) {
+        for (String path : List.of("/unguarded/charge", "/unguarded/outer", "/unguarded/blocking", "/calls/charge")) {
             desk.reset();
             assertThat(Stream.of(user, user + 2, user)
                             .map(name -> as(name, stack.http().post(path))
@@ -95,6 +95,15 @@ class CallersIT extends WebTest {
         assertProblem(refused, 400, "key_invalid");
         assertThat(refused.text()).contains("return a Mono");
         assertThat(desk.runs()).isZero();
+    }
+
+    @Test
+    void monoHandlerOnTomcatKeepsItsRequestAndLocale() {
+        assertThat(asUser(Stack.TOMCAT.http(), "/context")
+                        .header("Accept-Language", "fr")
+                        .send()
+                        .text())
+                .isEqualTo("/context fr");
     }
 
     @OnBothStacks

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.Mode;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Min;
 import java.math.BigDecimal;
@@ -11,6 +12,7 @@ import java.net.URI;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.springframework.http.HttpEntity;
@@ -233,6 +235,17 @@ class Orders {
             case "token" -> payments.needsToken();
             default -> payments.charge("book");
         };
+    }
+
+    @Idempotent(name = "refund", key = "#order", mode = Mode.REPLAY)
+    @PostMapping("/refunds/{order}")
+    public Integer refund(@PathVariable String order) {
+        return desk.run();
+    }
+
+    @PostMapping("/unguarded/outer")
+    public Mono<Integer> outer() {
+        return payments.outer(UUID.randomUUID(), () -> payments.chargeLater("book"));
     }
 
     @PostMapping("/unguarded/charge")

@@ -1,8 +1,11 @@
 package dev.forge.idempotent.it.web;
 
 import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
+import java.util.UUID;
+import java.util.function.Supplier;
 import reactor.core.publisher.Mono;
 
 /** A guarded service. */
@@ -27,6 +30,11 @@ class Payments {
     @Idempotent(key = "#order", mode = Mode.REPLAY)
     public Mono<Integer> settle(String order) {
         return Mono.fromFuture(desk);
+    }
+
+    @Idempotent
+    public Mono<Integer> outer(UUID id, @IdempotentIgnore Supplier<Mono<Integer>> inner) {
+        return inner.get();
     }
 
     @Idempotent(source = KeySource.HEADER)

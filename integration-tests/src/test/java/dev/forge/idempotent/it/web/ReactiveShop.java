@@ -2,6 +2,7 @@ package dev.forge.idempotent.it.web;
 
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.web.reactive.ReactiveTokenService;
+import dev.forge.idempotent.web.reactive.RequestWork;
 import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.List;
@@ -18,7 +19,6 @@ import org.springframework.security.config.annotation.method.configuration.Enabl
 import org.springframework.security.config.web.server.ServerHttpSecurity;
 import org.springframework.security.web.server.SecurityWebFilterChain;
 import org.springframework.stereotype.Controller;
-import org.springframework.ui.Model;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestPart;
@@ -88,19 +88,6 @@ class ReactiveShop {
         }
 
         @Idempotent
-        @PostMapping("/redirect")
-        public String redirect() {
-            return "redirect:/orders/" + desk.run();
-        }
-
-        @Idempotent
-        @PostMapping("/view")
-        public String view(Model model) {
-            model.addAttribute("text", "订单 " + desk.run());
-            return "web-order";
-        }
-
-        @Idempotent
         @PostMapping("/upload")
         @ResponseBody
         public Mono<String> upload(@RequestPart FilePart file) {
@@ -127,6 +114,12 @@ class ReactiveShop {
         @ResponseBody
         public Mono<Integer> elsewhere() {
             return Mono.fromCallable(() -> payments.charge("book")).subscribeOn(Schedulers.boundedElastic());
+        }
+
+        @PostMapping("/unguarded/blocking")
+        @ResponseBody
+        public Mono<Integer> blocking() {
+            return RequestWork.fromCallable(() -> payments.charge("book"));
         }
 
         @PostMapping("/page-token")

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ReplayIT extends WebTest {
 
     private static final String LATER = "/future /mono /suspend ";
-    private static final String SERVLET_LATER = "/callable /deferred ";
+    private static final String SERVLET_LATER = "/callable /task /deferred ";
 
     static Stream<Arguments> responses() {
         return paths(
@@ -83,6 +83,14 @@ class ReplayIT extends WebTest {
         assertThat(keyed(http, "/envelope").send().json("$.data.run")).isEqualTo(2);
         assertThat(keyed(http, "/output").send().bytes()).containsExactly(3);
         assertThat(asUser(http, "/output").send().bytes()).containsExactly(4);
+    }
+
+    @Test
+    void forwardBetweenGuardedHandlersSettlesBoth() {
+        Http.Request request = keyed(Stack.TOMCAT.http(), "/forward-to-guarded");
+
+        assertReplays(request.send(), request.send());
+        assertThat(desk.runs()).isOne();
     }
 
     @OnBothStacks
@@ -207,13 +215,16 @@ class ReplayIT extends WebTest {
         }
     }
 
-    @OnBothStacks
-    void replayIsStillRefusedByPreAuthorize(Stack stack) {
-        Http.Request request = asUser(stack.http(), "/members").header(KEY, key);
-        assertReplays(request.send(), request.send());
+    @ParameterizedTest
+    @CsvSource({"TOMCAT, /members", "NETTY, /members", "TOMCAT, /checked-afterwards"})
+    void replayIsStillRefusedByMethodSecurity(Stack stack, String path) {
+        Http.Request request = asUser(stack.http(), path).header(KEY, key);
+        assertRan(request.send());
+        assertThat(request.send().header(REPLAYED)).isEqualTo("true");
 
         stack.app().bean(Shop.Gate.class).ban(user);
 
         assertThat(request.send().toString()).isEqualTo("403 ");
+        assertThat(desk.runs()).isOne();
     }
 }

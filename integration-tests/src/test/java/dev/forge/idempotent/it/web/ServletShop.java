@@ -14,11 +14,13 @@ import java.util.concurrent.Callable;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.core.MethodParameter;
 import org.springframework.http.MediaType;
 import org.springframework.http.converter.HttpMessageConverter;
 import org.springframework.http.server.ServerHttpRequest;
 import org.springframework.http.server.ServerHttpResponse;
+import org.springframework.security.access.prepost.PostAuthorize;
 import org.springframework.security.authentication.AuthenticationManager;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.config.Customizer;
@@ -26,20 +28,23 @@ import org.springframework.security.config.annotation.method.configuration.Enabl
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.stereotype.Controller;
-import org.springframework.ui.Model;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseBody;
 import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.context.request.async.CallableProcessingInterceptor;
 import org.springframework.web.context.request.async.DeferredResult;
 import org.springframework.web.context.request.async.DeferredResultProcessingInterceptor;
+import org.springframework.web.context.request.async.WebAsyncTask;
 import org.springframework.web.context.request.async.WebAsyncUtils;
 import org.springframework.web.multipart.MultipartFile;
 import org.springframework.web.servlet.config.annotation.AsyncSupportConfigurer;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyAdvice;
+import reactor.core.publisher.Mono;
 
 /** The part of the shop that is Spring MVC's own. */
 @Configuration(proxyBeanMethods = false)
@@ -115,9 +120,25 @@ class ServletShop implements WebMvcConfigurer {
     static class Pages {
 
         private final Desk desk;
+        private final Payments payments;
 
-        Pages(Desk desk) {
+        Pages(Desk desk, Payments payments) {
             this.desk = desk;
+            this.payments = payments;
+        }
+
+        @PostMapping("/unguarded/blocking")
+        @ResponseBody
+        public Callable<Integer> blocking() {
+            return () -> payments.charge("book");
+        }
+
+        @Idempotent
+        @PostMapping("/context")
+        @ResponseBody
+        public Mono<String> context() {
+            var attributes = (ServletRequestAttributes) RequestContextHolder.currentRequestAttributes();
+            return Mono.just(attributes.getRequest().getRequestURI() + " " + LocaleContextHolder.getLocale());
         }
 
         @Idempotent
@@ -144,28 +165,36 @@ class ServletShop implements WebMvcConfigurer {
         }
 
         @Idempotent
-        @PostMapping("/redirect")
-        public String redirect() {
-            return "redirect:/orders/" + desk.run();
-        }
-
-        @Idempotent
         @PostMapping("/forward")
         public String forward() {
             return "forward:/thanks?run=" + desk.run();
+        }
+
+        @Idempotent
+        @PostMapping("/forward-to-guarded")
+        public String forwardToGuarded() {
+            return "forward:/entity";
+        }
+
+        @Idempotent
+        @PostAuthorize("@gate.admits(authentication.name)")
+        @PostMapping("/checked-afterwards")
+        @ResponseBody
+        public int checkedAfterwards() {
+            return desk.run();
+        }
+
+        @Idempotent
+        @PostMapping("/task")
+        @ResponseBody
+        public WebAsyncTask<Map<String, Integer>> task() {
+            return new WebAsyncTask<>(desk::receipt);
         }
 
         @PostMapping("/thanks")
         @ResponseBody
         public String thanks(@RequestParam int run) {
             return "Thanks for " + run;
-        }
-
-        @Idempotent
-        @PostMapping("/view")
-        public String view(Model model) {
-            model.addAttribute("text", "订单 " + desk.run());
-            return "web-order";
         }
 
         @Idempotent

@@ -14,6 +14,8 @@ import org.springframework.core.annotation.Order;
 import org.springframework.http.ResponseEntity;
 import org.springframework.security.access.AccessDeniedException;
 import org.springframework.stereotype.Component;
+import org.springframework.stereotype.Controller;
+import org.springframework.ui.Model;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -65,6 +67,29 @@ class Shop {
         @ExceptionHandler
         ResponseEntity<Void> denied(AccessDeniedException denied) {
             return ResponseEntity.status(403).build();
+        }
+    }
+
+    @Controller
+    static class Views {
+
+        private final Desk desk;
+
+        Views(Desk desk) {
+            this.desk = desk;
+        }
+
+        @Idempotent
+        @PostMapping("/redirect")
+        public String redirect() {
+            return "redirect:/orders/" + desk.run();
+        }
+
+        @Idempotent
+        @PostMapping("/view")
+        public String view(Model model) {
+            model.addAttribute("text", "订单 " + desk.run());
+            return "web-order";
         }
     }
 

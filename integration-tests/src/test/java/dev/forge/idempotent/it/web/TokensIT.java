@@ -2,15 +2,19 @@ package dev.forge.idempotent.it.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentTokenService;
+import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.support.Http.Response;
+import dev.forge.idempotent.test.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.springframework.data.redis.core.StringRedisTemplate;
 
 class TokensIT extends WebTest {
 
@@ -113,6 +117,32 @@ class TokensIT extends WebTest {
 
         assertThatThrownBy(() -> tokens.consume(token)).isInstanceOf(IdempotentException.Duplicate.class);
         assertThatThrownBy(() -> tokens.consume("made-up")).isInstanceOf(IdempotentException.TokenInvalid.class);
+    }
+
+    @Test
+    void tokensWorkInAnOutageAndAfterIt() {
+        try (RedisServer redis = RedisServer.start();
+                App app = App.of().redis(redis).start()) {
+            IdempotentTokenService tokens = app.bean(IdempotentTokenService.class);
+            redis.stop();
+            String during = tokens.issue();
+            String after = tokens.issue();
+            tokens.consume(during);
+            assertThatThrownBy(() -> tokens.consume(during)).isInstanceOf(IdempotentException.Duplicate.class);
+
+            redis.restart();
+            try (App other = App.of()
+                    .redis(redis)
+                    .property("idempotent.redis.timeout", "10s")
+                    .start()) {
+                var template = other.bean(StringRedisTemplate.class);
+                await().atMost(Duration.ofMinutes(1))
+                        .until(() -> template.keys("idempotent:*").size() == 3);
+                IdempotentTokenService elsewhere = other.bean(IdempotentTokenService.class);
+                elsewhere.consume(after);
+                assertThatThrownBy(() -> elsewhere.consume(during)).isInstanceOf(IdempotentException.Duplicate.class);
+            }
+        }
     }
 
     private String token(Stack stack) {
