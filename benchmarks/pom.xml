@@ -70,4 +70,39 @@
       <version>2.2.2</version>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Also times a published library. -->
+    <profile>
+      <id>peer</id>
+      <dependencies>
+        <dependency>
+          <groupId>io.github.arun0009</groupId>
+          <artifactId>idempotent-redis</artifactId>
+          <version>3.1.0</version>
+        </dependency>
+      </dependencies>
+      <build>
+        <resources>
+          <resource>
+            <directory>src/main/resources</directory>
+          </resource>
+          <resource>
+            <directory>src/peer/resources</directory>
+          </resource>
+        </resources>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/src/peer/java</root>
+              </compileSourceRoots>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

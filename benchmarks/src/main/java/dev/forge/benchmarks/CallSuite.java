@@ -1,0 +1,93 @@
+package dev.forge.benchmarks;
+
+import java.util.Objects;
+import java.util.concurrent.ForkJoinPool;
+import java.util.stream.IntStream;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import org.springframework.core.task.VirtualThreadTaskExecutor;
+
+/** The annotated method beside the baseline and the libraries. */
+final class CallSuite {
+
+    private static final int KNOWN_ORDERS = 10_000;
+
+    private interface Measure {
+        double of(Function<Order, Receipt> side) throws Exception;
+    }
+
+    private CallSuite() {}
+
+    static void run(Bench bench) throws Exception {
+        for (int threads : new int[] {64, 200, 4, 1}) {
+            turns(bench, "first calls, " + threads + " threads", "calls/s", side -> firstCalls(bench, Load.of(threads), side))
+                    .warmUps(threads == 64 ? 6 : 1)
+                    .run();
+        }
+        turns(bench, "duplicates, 64 threads", "calls/s", side -> duplicates(bench, side)).run();
+        if (Runtime.version().feature() >= 21) {
+            ThreadFactory virtual = new VirtualThreadTaskExecutor().getVirtualThreadFactory();
+            Load load = new Load(1000, virtual, Load.TURN);
+            turns(bench, "first calls, 1,000 virtual threads", "calls/s", side -> firstCalls(bench, load, side)).run();
+        }
+        turns(bench, "Redis CPU per first call, 64 threads", "µs", side -> redisCpu(bench, side)).warmUps(1).run();
+    }
+
+    static Map<String, Function<Order, Receipt>> sides(Bench bench) {
+        Map<String, Function<Order, Receipt>> sides = new LinkedHashMap<>();
+        sides.put("ours", bench.orders::replay);
+        sides.put("baseline", bench.baseline::pay);
+        bench.libraries.forEach(library -> sides.put(library.name(), library::pay));
+        return sides;
+    }
+
+    private static Turns turns(Bench bench, String title, String unit, Measure measure) {
+        Turns turns = new Turns(title, unit);
+        sides(bench).forEach((name, side) -> turns.side(name, () -> measure.of(side)));
+        return turns;
+    }
+
+    static double firstCalls(Bench bench, Load load, Function<Order, ?> side) throws Exception {
+        return firstCalls(bench, load, side, 1);
+    }
+
+    static double firstCalls(Bench bench, Load load, Function<Order, ?> side, int recordsPerCall) throws Exception {
+        bench.reset();
+        Load.Done done = load.run(() -> Objects.requireNonNull(side.apply(Order.next())));
+        bench.check(done.calls(), done.calls() * recordsPerCall);
+        return done.rate();
+    }
+
+    /** The keys are many, so that two threads seldom ask for one at the same time and share the answer. */
+    private static double duplicates(Bench bench, Function<Order, Receipt> side) throws Exception {
+        fill(bench, side, KNOWN_ORDERS);
+        Load.Done done = Load.of(64).run(() -> {
+            Order order = Order.numbered(ThreadLocalRandom.current().nextInt(KNOWN_ORDERS));
+            Bench.expect("as the receipt", side.apply(order), Receipt.of(order));
+        });
+        bench.check(0, KNOWN_ORDERS);
+        return done.rate();
+    }
+
+    /** Leaves Redis with the records of the orders that are numbered from zero. */
+    static void fill(Bench bench, Function<Order, ?> side, int orders) {
+        bench.reset();
+        ForkJoinPool pool = new ForkJoinPool(32);
+        pool.submit(() -> IntStream.range(0, orders).parallel().forEach(i -> Objects.requireNonNull(side.apply(Order.numbered(i))))).join();
+        pool.shutdown();
+        bench.check(orders, orders);
+    }
+
+    private static double redisCpu(Bench bench, Function<Order, Receipt> side) throws Exception {
+        bench.reset();
+        double before = bench.redisCpuSeconds();
+        Load.Done done = Load.of(64).run(() -> Objects.requireNonNull(side.apply(Order.next())));
+        double used = bench.redisCpuSeconds() - before;
+        bench.check(done.calls(), done.calls());
+        return used * 1e6 / (double) done.calls();
+    }
+}

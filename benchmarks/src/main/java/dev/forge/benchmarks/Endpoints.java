@@ -1,0 +1,85 @@
+package dev.forge.benchmarks;
+
+import dev.forge.idempotent.Idempotent;
+import java.util.Map;
+import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Mono;
+
+/** The handlers, on Tomcat and on Netty. */
+final class Endpoints {
+
+    static final String MVC = "|.*\\.boot\\.(webmvc|servlet|http\\.converter)\\.autoconfigure\\.(?!.*(actuate|Observation)).*|.*TomcatServletWebServerAutoConfiguration";
+    static final String WEBFLUX = "|.*\\.boot\\.(webflux|http\\.codec|reactor\\.netty)\\.autoconfigure\\.(?!.*(actuate|Observation)).*";
+
+    private Endpoints() {}
+
+    static ConfigurableApplicationContext start(Bench bench, String base, boolean reactive) {
+        return bench.start(
+                base + (reactive ? WEBFLUX : MVC),
+                Map.of("spring.main.web-application-type", reactive ? "reactive" : "servlet"),
+                reactive ? Reactive.class : Blocking.class,
+                TwoScripts.class);
+    }
+
+    static int port(ConfigurableApplicationContext application) {
+        return application.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
+    }
+
+    @RestController
+    static class Blocking {
+        private final Executions executions;
+        private final TwoScripts baseline;
+
+        Blocking(Executions executions, TwoScripts baseline) {
+            this.executions = executions;
+            this.baseline = baseline;
+        }
+
+        @PostMapping("/plain")
+        public Receipt plain(@RequestBody Order order) {
+            return executions.run(order);
+        }
+
+        @Idempotent
+        @PostMapping("/guarded")
+        public Receipt guarded(@RequestBody Order order) {
+            return executions.run(order);
+        }
+
+        @PostMapping("/baseline")
+        public Receipt baseline(@RequestBody Order order) {
+            return baseline.pay(order);
+        }
+    }
+
+    @RestController
+    static class Reactive {
+        private final Executions executions;
+        private final TwoScripts baseline;
+
+        Reactive(Executions executions, TwoScripts baseline) {
+            this.executions = executions;
+            this.baseline = baseline;
+        }
+
+        @PostMapping("/plain")
+        public Mono<Receipt> plain(@RequestBody Order order) {
+            return Mono.just(executions.run(order));
+        }
+
+        @Idempotent
+        @PostMapping("/guarded")
+        public Mono<Receipt> guarded(@RequestBody Order order) {
+            return Mono.just(executions.run(order));
+        }
+
+        @PostMapping("/baseline")
+        public Mono<Receipt> baseline(@RequestBody Order order) {
+            return baseline.mono(order);
+        }
+    }
+}

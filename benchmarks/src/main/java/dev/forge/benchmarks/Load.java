@@ -1,0 +1,66 @@
+package dev.forge.benchmarks;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+
+/** A number of threads, each of which calls again as soon as it has its answer. */
+record Load(int threads, ThreadFactory factory, Duration duration) {
+
+    static final Duration TURN = Duration.ofMillis(Long.getLong("turn", 1000));
+
+    /** One call. */
+    interface Step {
+        void run() throws Exception;
+    }
+
+    record Done(long calls, double seconds) {
+        double rate() {
+            return (double) calls / seconds;
+        }
+    }
+
+    static Load of(int threads) {
+        return new Load(threads, Thread::new, TURN);
+    }
+
+    Done run(Step step) throws Exception {
+        return runEach(() -> step);
+    }
+
+    /** Each thread gets a step of its own. */
+    Done runEach(Callable<Step> steps) throws Exception {
+        CountDownLatch go = new CountDownLatch(1);
+        AtomicBoolean stop = new AtomicBoolean();
+        List<FutureTask<Long>> workers = new ArrayList<>();
+        for (int i = 0; i < threads; i++) {
+            Step step = steps.call();
+            FutureTask<Long> worker = new FutureTask<>(() -> {
+                go.await();
+                long calls = 0;
+                do {
+                    step.run();
+                    calls++;
+                } while (!stop.get());
+                return calls;
+            });
+            workers.add(worker);
+            factory.newThread(worker).start();
+        }
+        long started = System.nanoTime();
+        go.countDown();
+        Thread.sleep(duration.toMillis());
+        stop.set(true);
+        long calls = 0;
+        for (FutureTask<Long> worker : workers) {
+            calls += worker.get();
+        }
+        return new Done(calls, (System.nanoTime() - started) / 1e9);
+    }
+}

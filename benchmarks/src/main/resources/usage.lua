@@ -1,0 +1,1 @@
+return redis.call('MEMORY', 'USAGE', redis.call('RANDOMKEY'))
