@@ -76,7 +76,7 @@ public final class IdempotentAutoConfiguration {
         return new LogObserver();
     }
 
-    /** {@code outlivers} makes the store close before the factories, whose threads it shares. */
+    /** {@code outlivers} makes the store close before the factories, whose connections it may use. */
     @Bean
     @ConditionalOnMissingBean
     RecordStore idempotentStore(
