@@ -1,5 +1,7 @@
 package dev.forge.idempotent.call;
 
+import java.time.Duration;
+
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.Mode;
@@ -109,7 +111,15 @@ public final class Call {
 
     /** Asks for the key. The future may end on an I/O thread. */
     public CompletableFuture<Verdict> claim() {
-        Terms terms = entry.terms(operation.terms());
+        return checkAndClaim(entry.terms(operation.terms()));
+    }
+
+    /** As {@link #claim}, but a key that is busy gives {@code in_progress} at once. */
+    CompletableFuture<Verdict> claimWithoutWaiting() {
+        return checkAndClaim(entry.terms(operation.terms()).withWaitFor(Duration.ZERO));
+    }
+
+    private CompletableFuture<Verdict> checkAndClaim(Terms terms) {
         CallKey.PresentedToken token = key.token();
         if (token == null) {
             return claim(terms);

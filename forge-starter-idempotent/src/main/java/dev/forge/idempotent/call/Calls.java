@@ -6,6 +6,7 @@ import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.Inputs;
 import dev.forge.idempotent.key.Keys;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import org.springframework.core.task.TaskDecorator;
@@ -27,6 +28,19 @@ public record Calls(
         Semaphore waiters,
         Executor executor,
         TaskDecorator context) {
+
+    /** An executor for one task, which runs with the context that this thread has now. An event loop has none. */
+    Executor carryingContext(Executor target) {
+        if (EventLoops.isCurrent()) {
+            return target;
+        }
+        CompletableFuture<Runnable> given = new CompletableFuture<>();
+        Runnable carried = context.decorate(() -> given.join().run());
+        return task -> {
+            given.complete(task);
+            target.execute(carried);
+        };
+    }
 
     /** Makes the call's key, or throws {@code key_missing} or {@code key_invalid}. */
     public Call begin(Operation operation, Inputs inputs, Entry entry) {

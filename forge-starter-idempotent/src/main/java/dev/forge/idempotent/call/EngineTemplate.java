@@ -29,13 +29,6 @@ import org.springframework.core.ParameterizedTypeReference;
 @SuppressWarnings({"unchecked", "NullAway"}) // A result is the callback's own, or was decoded by its type.
 public final class EngineTemplate implements IdempotentTemplate {
 
-    private static final Entry WITHOUT_WAITING = new Entry() {
-        @Override
-        public Terms terms(Terms declared) {
-            return declared.withWaitFor(Duration.ZERO);
-        }
-    };
-
     private final Calls calls;
     private final Defaults defaults;
     private final GlobalSwitch globalSwitch;
@@ -75,10 +68,10 @@ public final class EngineTemplate implements IdempotentTemplate {
         }
         Operation operation = operation(options, resultType.getType());
         List<Call> begun = items.stream()
-                .map(item -> calls.begin(operation, new Inputs.Given(key.apply(item), item), WITHOUT_WAITING))
+                .map(item -> calls.begin(operation, new Inputs.Given(key.apply(item), item), Entry.PLAIN))
                 .toList();
         List<CompletableFuture<Verdict>> verdicts =
-                begun.stream().map(Call::claim).toList();
+                begun.stream().map(Call::claimWithoutWaiting).toList();
         List<ItemResult<T>> results = new ArrayList<>();
         List<CompletableFuture<?>> settlements = new ArrayList<>();
         try {
@@ -105,7 +98,7 @@ public final class EngineTemplate implements IdempotentTemplate {
                 // It may repeat an earlier item, which has ended since.
                 settlements.forEach(Futures::await);
                 settlements.clear();
-                verdict = Futures.await(call.claim());
+                verdict = Futures.await(call.claimWithoutWaiting());
             }
             if (!(verdict instanceof Claim claim)) {
                 boolean runs = call.isReentry(verdict);

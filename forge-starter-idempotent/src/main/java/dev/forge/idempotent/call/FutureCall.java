@@ -22,7 +22,6 @@ public final class FutureCall {
     private final Body body;
     private final Executor resume;
     private final CompletableFuture<@Nullable Object> answer = new CompletableFuture<>();
-    private volatile CompletableFuture<Verdict> verdict = new CompletableFuture<>();
 
     private FutureCall(Call call, Body body, Executor resume) {
         this.call = call;
@@ -43,10 +42,9 @@ public final class FutureCall {
         if (verdict instanceof Claim claim) {
             future.execute(claim);
         } else if (verdict == null || verdict instanceof Verdict.Waiting) {
-            future.after(claimed, call.calls.context().decorate(future::decide));
+            future.after(claimed, call.calls.carryingContext(future.resume));
         } else {
-            future.verdict = claimed;
-            future.decide();
+            future.decide(claimed);
         }
         return future.answer;
     }
@@ -54,35 +52,34 @@ public final class FutureCall {
     /** Never blocks. The method starts, and the answer arrives, on the given executor. */
     static CompletableFuture<@Nullable Object> runOn(Executor resume, Call call, Body body) {
         FutureCall future = new FutureCall(call, body, resume);
-        future.after(call.claim(), future::decide);
+        future.after(call.claim(), call.calls.carryingContext(resume));
         return future.answer;
     }
 
-    private void after(CompletableFuture<Verdict> claimed, Runnable decide) {
-        verdict = claimed;
+    private void after(CompletableFuture<Verdict> claimed, Executor start) {
         claimed.whenComplete((given, failure) -> {
             if (given instanceof Verdict.Waiting waiting) {
                 answer.whenComplete((value, cancelled) -> waiting.later().cancel(false));
-                after(waiting.later(), decide);
+                after(waiting.later(), start);
             } else {
-                resume.execute(decide);
+                start.execute(() -> decide(claimed));
             }
         });
     }
 
-    private void decide() {
+    private void decide(CompletableFuture<Verdict> claimed) {
         try {
-            Verdict given = Futures.await(verdict);
-            if (!(given instanceof Claim claim)) {
-                if (call.isReentry(given)) {
-                    follow(body.run());
+            Verdict given = Futures.await(claimed);
+            if (given instanceof Claim claim) {
+                if (answer.isDone()) {
+                    claim.release();
                 } else {
-                    answer.complete(call.answer(given));
+                    execute(claim);
                 }
-            } else if (answer.isDone()) {
-                claim.release();
+            } else if (call.isReentry(given)) {
+                follow(body.run());
             } else {
-                execute(claim);
+                answer.complete(call.answer(given));
             }
         } catch (Throwable failure) {
             answer.completeExceptionally(failure);

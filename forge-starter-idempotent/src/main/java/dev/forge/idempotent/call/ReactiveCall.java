@@ -1,5 +1,7 @@
 package dev.forge.idempotent.call;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+
 import dev.forge.idempotent.engine.Claim;
 import dev.forge.idempotent.engine.Verdict;
 import java.util.concurrent.CompletableFuture;
@@ -38,9 +40,15 @@ public final class ReactiveCall {
         return Flux.deferContextual(context -> {
             Call call = childOf(context, given);
             Executor resume = likeThisThread();
-            CompletableFuture<Verdict> claimed = call.claim().thenApplyAsync(verdict -> verdict, resume);
+            CompletableFuture<Verdict> claimed = call.claimWithoutWaiting().whenCompleteAsync((verdict, failure) -> {}, call.calls.carryingContext(resume));
+            AtomicBoolean taken = new AtomicBoolean();
             return Mono.fromFuture(claimed, true)
-                    .doOnDiscard(Claim.class, Claim::release)
+                    .doOnCancel(() -> {
+                        if (!taken.getAndSet(true)) {
+                            Call.abandon(claimed);
+                        }
+                    })
+                    .filter(verdict -> !taken.getAndSet(true))
                     .flatMapMany(verdict -> {
                         if (verdict instanceof Claim claim) {
                             return guarded(call.start(claim), body, context, resume);
@@ -125,7 +133,7 @@ public final class ReactiveCall {
 
     /** The store answers on its own I/O thread. The call goes on where it may block if it could before, and not else. */
     private static Executor likeThisThread() {
-        if (!Schedulers.isInNonBlockingThread()) {
+        if (!EventLoops.isCurrent()) {
             return Schedulers.boundedElastic()::schedule;
         }
         Executor loop = EventLoops.current();

@@ -1,5 +1,11 @@
 package dev.forge.idempotent.it.core;
 
+import io.netty.channel.DefaultEventLoop;
+import io.netty.util.concurrent.DefaultThreadFactory;
+
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.springframework.security.core.context.SecurityContextHolder;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -201,6 +207,30 @@ class AsyncIT extends TwoInstances {
             here().flux(key, Flux.just(1)).doOnTerminate(note).onErrorComplete().blockLast();
         }
         assertThat(threads).isNotEmpty().noneMatch(name -> name.contains("lettuce") || name.contains("engine"));
+    }
+
+    @Test
+    void methodThatStartsOnAnotherThreadKeepsItsUser() {
+        List<String> users = new CopyOnWriteArrayList<>();
+        runs.doing(() -> users.add(SecurityContextHolder.getContext().getAuthentication().getName()));
+        var work = new CompletableFuture<Receipt>();
+        var takeover = as("payer", () -> {
+            here().mono(key, Mono.empty()).block();
+            here().flux(key, Flux.empty()).blockLast();
+            var unused = here().future(key, work);
+            return there().future(key, CompletableFuture.completedFuture(null));
+        });
+        work.completeExceptionally(new IllegalStateException());
+        takeover.join();
+        assertThat(users).hasSize(4).containsOnly("payer");
+    }
+
+    @Test
+    void fluxCancelledBeforeItStartsFreesItsKey() {
+        var loop = new DefaultEventLoop(new DefaultThreadFactory("loop", true));
+        Mono.fromRunnable(() -> here().flux(key, Flux.never()).subscribe().dispose()).subscribeOn(Schedulers.fromExecutor(loop)).block();
+        await().ignoreExceptions().until(() -> here().flux(key, Flux.just(1)).blockLast() == 1);
+        assertThat(runs.count()).isOne();
     }
 
     @Test

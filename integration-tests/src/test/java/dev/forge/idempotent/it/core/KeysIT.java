@@ -169,15 +169,6 @@ class KeysIT extends TwoInstances {
         return two.bean(Service.class);
     }
 
-    private static <T> T as(String user, Supplier<T> call) {
-        SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken(user, "", "ROLE_USER"));
-        try {
-            return call.get();
-        } finally {
-            SecurityContextHolder.clearContext();
-        }
-    }
-
     @Test
     void differentOperationsRunSeparately() {
         as("first", () -> here().take(key, 1));

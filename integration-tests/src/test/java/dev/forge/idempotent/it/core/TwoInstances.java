@@ -1,5 +1,8 @@
 package dev.forge.idempotent.it.core;
 
+import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.core.context.SecurityContextHolder;
+
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.forge.idempotent.IdempotentException;
@@ -68,6 +71,15 @@ abstract class TwoInstances {
         Awaitility.await().until(() -> inside.getCount() == 0);
         runs.doing(() -> null);
         return result;
+    }
+
+    static <T> T as(String user, Supplier<T> call) {
+        SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken(user, "", "ROLE_USER"));
+        try {
+            return call.get();
+        } finally {
+            SecurityContextHolder.clearContext();
+        }
     }
 
     static <T> CompletableFuture<T> elsewhere(Supplier<T> call) {
