@@ -11,6 +11,7 @@ import java.util.function.Function;
 import org.apache.dubbo.config.ReferenceConfig;
 import org.apache.dubbo.config.annotation.DubboService;
 import org.apache.dubbo.config.spring.context.annotation.EnableDubbo;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** What the guard adds to a remote call, beside what it costs on a plain method. One caller, so times add up. */
@@ -38,9 +39,16 @@ public final class RpcSuite {
         String guarded(String order);
     }
 
-    /** Its provider. */
-    @DubboService
     @EnableDubbo(scanBasePackages = "none")
+    static class Exporting {
+        @Bean
+        @DubboService
+        Provider provider(Executions executions) {
+            return new Provider(executions);
+        }
+    }
+
+    /** Its provider. */
     public static class Provider implements Payments {
         private final Executions executions;
 
@@ -63,7 +71,7 @@ public final class RpcSuite {
     static void run(Bench bench) throws Exception {
         System.setProperty("DUBBO_IP_TO_BIND", LOOPBACK);
         int port = Machine.freePort();
-        try (ConfigurableApplicationContext unused = bench.start(Bench.GUARD, Map.of("dubbo.protocol.port", port), Provider.class)) {
+        try (ConfigurableApplicationContext unused = bench.start(Bench.GUARD, Map.of("dubbo.protocol.port", port), Exporting.class)) {
             Payments plain = reference(port, "default");
             Payments keyed = reference(port, "idempotency-key");
             compare(bench, "Dubbo", keyed::guarded, plain::plain);

@@ -16,6 +16,8 @@ import dev.forge.idempotent.store.Result;
 import dev.forge.idempotent.store.StoredRecord;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import dev.forge.idempotent.codec.Digest;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +35,7 @@ public final class Call {
     private final Mode mode;
     private final Locale locale;
     private final long started;
-    private volatile long claimNanos = -1;
+    private volatile long claimNanos;
 
     Call(
             Calls calls,
@@ -121,32 +123,32 @@ public final class Call {
 
     private CompletableFuture<Verdict> checkAndClaim(Terms terms) {
         CallKey.PresentedToken token = key.token();
-        if (token == null) {
-            return claim(terms);
-        }
         // A spent token must be remembered for as long as it would be valid.
-        return calls.tokens()
-                .check(token, terms.failClosed())
-                .thenCompose(life -> claim(life.compareTo(terms.expire()) > 0 ? terms.withExpire(life) : terms))
-                .exceptionallyCompose(failure -> Futures.cause(failure) instanceof IdempotentException refusal
-                        ? CompletableFuture.completedFuture(new Verdict.Refused(refusal.error()))
-                        : CompletableFuture.failedFuture(failure));
+        CompletableFuture<Verdict> claimed = token == null
+                ? claim(terms)
+                : calls.tokens()
+                        .check(token, terms.failClosed())
+                        .thenCompose(life -> claim(life.compareTo(terms.expire()) > 0 ? terms.withExpire(life) : terms));
+        return claimed.handle((verdict, failure) -> {
+            claimNanos = System.nanoTime() - started;
+            return failure == null ? verdict : refusalIn(Futures.cause(failure));
+        });
+    }
+
+    /** A token's refusal is answered like any other. The store's keep their own words, which name a remedy. */
+    private Verdict refusalIn(Throwable failure) {
+        if (failure instanceof IdempotentException refusal) {
+            if (key.token() != null) {
+                return new Verdict.Refused(refusal.error());
+            }
+            report(refusal.code());
+        }
+        throw new CompletionException(failure);
     }
 
     private CompletableFuture<Verdict> claim(Terms terms) {
-        Bid bid = new Bid(
-                operation.name(),
-                key.digest(),
-                key.fingerprint(),
-                lineage == null ? null : lineage.parent(),
-                mode,
-                terms);
-        return calls.engine().claim(bid).whenComplete((verdict, failure) -> {
-            claimNanos = System.nanoTime() - started;
-            if (failure != null && key.token() == null && Futures.cause(failure) instanceof IdempotentException e) {
-                report(e.code());
-            }
-        });
+        Digest parent = lineage == null ? null : lineage.parent();
+        return calls.engine().claim(new Bid(operation.name(), key.digest(), key.fingerprint(), parent, mode, terms));
     }
 
     private Verdict awaitTurn(CompletableFuture<Verdict> later) {
