@@ -1,9 +1,5 @@
 package dev.forge.benchmarks;
 
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
-import java.util.function.Function;
-
 import dev.forge.idempotent.test.RedisServer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -12,13 +8,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.ServiceLoader;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisServerCommands;
 import org.springframework.data.redis.core.RedisCallback;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -27,7 +25,8 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 final class Bench implements AutoCloseable {
 
     /** The auto-configurations of every application here, as patterns. */
-    static final String BASE = "org.springframework.boot.autoconfigure.*|.*\\.data\\.redis\\.autoconfigure\\.DataRedis(Reactive)?AutoConfiguration|.*\\.jackson\\..*";
+    static final String BASE =
+            "org.springframework.boot.autoconfigure.*|.*\\.data\\.redis\\.autoconfigure\\.DataRedis(Reactive)?AutoConfiguration|.*\\.jackson\\..*";
 
     static final String GUARD = BASE + "|dev.forge.*";
 

@@ -1,10 +1,9 @@
 package dev.forge.benchmarks;
 
-import org.apache.commons.logging.LogFactory;
-
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.logging.LogFactory;
 
 /** Runs the named suites, or all, on one Redis, and prints their figures as Markdown. */
 public final class Benchmarks {
@@ -31,7 +30,8 @@ public final class Benchmarks {
             for (String name : wanted) {
                 Suite suite = suites.get(name);
                 if (suite == null) {
-                    throw new IllegalArgumentException("There is no suite " + name + ". Name any of " + suites.keySet());
+                    throw new IllegalArgumentException(
+                            "There is no suite " + name + ". Name any of " + suites.keySet());
                 }
                 System.out.printf("%n## %s%n%n", name);
                 suite.run(bench);

@@ -1,14 +1,13 @@
 package dev.forge.benchmarks;
 
-import java.util.Objects;
-import java.util.concurrent.ForkJoinPool;
-import java.util.stream.IntStream;
-
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
 /** The annotated method beside the baseline and the libraries. */
@@ -24,17 +23,25 @@ final class CallSuite {
 
     static void run(Bench bench) throws Exception {
         for (int threads : new int[] {64, 200, 4, 1}) {
-            turns(bench, "first calls, " + threads + " threads", "calls/s", side -> firstCalls(bench, Load.of(threads), side))
+            turns(
+                            bench,
+                            "first calls, " + threads + " threads",
+                            "calls/s",
+                            side -> firstCalls(bench, Load.of(threads), side))
                     .warmUps(threads == 64 ? 6 : 1)
                     .run();
         }
-        turns(bench, "duplicates, 64 threads", "calls/s", side -> duplicates(bench, side)).run();
+        turns(bench, "duplicates, 64 threads", "calls/s", side -> duplicates(bench, side))
+                .run();
         if (Runtime.version().feature() >= 21) {
             ThreadFactory virtual = new VirtualThreadTaskExecutor().getVirtualThreadFactory();
             Load load = new Load(1000, virtual, Load.TURN);
-            turns(bench, "first calls, 1,000 virtual threads", "calls/s", side -> firstCalls(bench, load, side)).run();
+            turns(bench, "first calls, 1,000 virtual threads", "calls/s", side -> firstCalls(bench, load, side))
+                    .run();
         }
-        turns(bench, "Redis CPU per first call, 64 threads", "µs", side -> redisCpu(bench, side)).warmUps(1).run();
+        turns(bench, "Redis CPU per first call, 64 threads", "µs", side -> redisCpu(bench, side))
+                .warmUps(1)
+                .run();
     }
 
     static Map<String, Function<Order, Receipt>> sides(Bench bench) {
@@ -77,7 +84,10 @@ final class CallSuite {
     static void fill(Bench bench, Function<Order, ?> side, int orders) {
         bench.reset();
         ForkJoinPool pool = new ForkJoinPool(32);
-        pool.submit(() -> IntStream.range(0, orders).parallel().forEach(i -> Objects.requireNonNull(side.apply(Order.numbered(i))))).join();
+        pool.submit(() -> IntStream.range(0, orders)
+                        .parallel()
+                        .forEach(i -> Objects.requireNonNull(side.apply(Order.numbered(i)))))
+                .join();
         pool.shutdown();
         bench.check(orders, orders);
     }

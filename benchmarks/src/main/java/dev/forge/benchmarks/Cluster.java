@@ -28,15 +28,21 @@ final class Cluster {
             for (int i = 0; i < SHARDS; i++) {
                 RedisServer server = RedisServer.start("--cluster-enabled", "yes");
                 servers.add(server);
-                RedisCommands<String, String> shard = client.connect(RedisURI.create(server.host(), server.port())).sync();
+                RedisCommands<String, String> shard = client.connect(RedisURI.create(server.host(), server.port()))
+                        .sync();
                 shard.clusterSetConfigEpoch(i + 1L);
-                shard.clusterAddSlots(IntStream.range(SLOTS * i / SHARDS, SLOTS * (i + 1) / SHARDS).toArray());
+                shard.clusterAddSlots(IntStream.range(SLOTS * i / SHARDS, SLOTS * (i + 1) / SHARDS)
+                        .toArray());
                 shards.forEach(other -> other.clusterMeet(server.host(), server.port()));
                 shards.add(shard);
             }
-            Bench.until(() -> shards.stream().allMatch(shard -> shard.clusterInfo().contains("cluster_state:ok")));
-            Map<String, String> seed = Map.of("spring.data.redis.cluster.nodes", Machine.LOOPBACK + ":" + servers.get(0).port());
-            try (ConfigurableApplicationContext application = bench.start(Bench.GUARD, seed, Orders.class, TwoScripts.class)) {
+            Bench.until(
+                    () -> shards.stream().allMatch(shard -> shard.clusterInfo().contains("cluster_state:ok")));
+            Map<String, String> seed = Map.of(
+                    "spring.data.redis.cluster.nodes",
+                    Machine.LOOPBACK + ":" + servers.get(0).port());
+            try (ConfigurableApplicationContext application =
+                    bench.start(Bench.GUARD, seed, Orders.class, TwoScripts.class)) {
                 new Turns("first calls on a Cluster, 64 threads", "calls/s")
                         .side("ours", () -> turn(bench, shards, application.getBean(Orders.class)::replay))
                         .side("baseline", () -> turn(bench, shards, application.getBean(TwoScripts.class)::pay))

@@ -26,8 +26,10 @@ final class Connection implements AutoCloseable {
     boolean post(String path, Order order) throws IOException {
         String body = order.json();
         socket.getOutputStream()
-                .write(("POST " + path + " HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nX-User-Id: 7\r\n"
-                                + "Idempotency-Key: " + order.no() + "\r\nContent-Length: " + body.length() + "\r\n\r\n" + body)
+                .write(("POST " + path
+                                + " HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nX-User-Id: 7\r\n"
+                                + "Idempotency-Key: " + order.no() + "\r\nContent-Length: " + body.length() + "\r\n\r\n"
+                                + body)
                         .getBytes(ISO_8859_1));
         Bench.expect("as the status", line().substring(9, 12), "200");
         boolean replayed = false;
@@ -35,7 +37,9 @@ final class Connection implements AutoCloseable {
         for (String header = line(); !header.isEmpty(); header = line()) {
             String lower = header.toLowerCase(Locale.ROOT);
             replayed |= lower.startsWith("idempotent-replayed:");
-            length = lower.startsWith("content-length:") ? Long.parseLong(lower.substring(15).trim()) : length;
+            length = lower.startsWith("content-length:")
+                    ? Long.parseLong(lower.substring(15).trim())
+                    : length;
         }
         if (length >= 0) {
             in.skipNBytes(length);

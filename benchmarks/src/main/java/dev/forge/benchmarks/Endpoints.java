@@ -2,7 +2,6 @@ package dev.forge.benchmarks;
 
 import dev.forge.idempotent.Idempotent;
 import java.util.Map;
-import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -12,8 +11,10 @@ import reactor.core.publisher.Mono;
 /** The handlers, on Tomcat and on Netty. */
 final class Endpoints {
 
-    static final String MVC = "|.*\\.boot\\.(webmvc|servlet|http\\.converter)\\.autoconfigure\\.(?!.*(actuate|Observation)).*|.*TomcatServletWebServerAutoConfiguration";
-    static final String WEBFLUX = "|.*\\.boot\\.(webflux|http\\.codec|reactor\\.netty)\\.autoconfigure\\.(?!.*(actuate|Observation)).*";
+    static final String MVC =
+            "|.*\\.boot\\.(webmvc|servlet|http\\.converter)\\.autoconfigure\\.(?!.*(actuate|Observation)).*|.*TomcatServletWebServerAutoConfiguration";
+    static final String WEBFLUX =
+            "|.*\\.boot\\.(webflux|http\\.codec|reactor\\.netty)\\.autoconfigure\\.(?!.*(actuate|Observation)).*";
 
     private Endpoints() {}
 

@@ -44,7 +44,8 @@ final class HttpSuite {
 
     private static double first(Bench bench, int port, String path, int records) throws Exception {
         bench.reset();
-        Load.Done done = load(port, connection -> Bench.expect("for a replay", connection.post(path, Order.next()), false));
+        Load.Done done =
+                load(port, connection -> Bench.expect("for a replay", connection.post(path, Order.next()), false));
         bench.check(done.calls(), done.calls() * records);
         return done.rate();
     }

@@ -26,7 +26,10 @@ final class InterfaceSuite {
                 .side("REJECT with a derived key", () -> CallSuite.firstCalls(bench, load, orders::reject))
                 .side("EXCLUSIVE", () -> CallSuite.firstCalls(bench, load, orders::exclusive, 0))
                 .side("template", () -> CallSuite.firstCalls(bench, load, templated))
-                .side("CompletableFuture", () -> CallSuite.firstCalls(bench, load, order -> orders.future(order).join()))
+                .side(
+                        "CompletableFuture",
+                        () -> CallSuite.firstCalls(
+                                bench, load, order -> orders.future(order).join()))
                 .side(
                         "a token issued and spent",
                         () -> CallSuite.firstCalls(bench, load, order -> orders.withToken(tokens.issue(), order), 2))

@@ -1,10 +1,8 @@
 package dev.forge.benchmarks;
 
-import com.sun.management.ThreadMXBean;
-import java.util.Arrays;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.sun.management.ThreadMXBean;
 import dev.forge.idempotent.Idempotent;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -16,6 +14,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +62,8 @@ final class LargeBodies {
                 "spring.main.web-application-type", "servlet",
                 "spring.servlet.multipart.max-file-size", "-1",
                 "spring.servlet.multipart.max-request-size", "-1");
-        try (ConfigurableApplicationContext application = bench.start(Bench.GUARD + Endpoints.MVC, settings, Files.class)) {
+        try (ConfigurableApplicationContext application =
+                bench.start(Bench.GUARD + Endpoints.MVC, settings, Files.class)) {
             String server = "http://127.0.0.1:" + Endpoints.port(application);
             List<byte[]> upload = new ArrayList<>(Collections.nCopies(MEGABYTES, MEGABYTE));
             upload.add(0, "--b\r\nContent-Disposition: form-data; name=file; filename=f\r\n\r\n".getBytes(US_ASCII));
@@ -84,7 +84,8 @@ final class LargeBodies {
     }
 
     private static void time(Bench bench, String what, HttpRequest.Builder request, long length) throws Exception {
-        HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+        HttpClient client =
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
         long millis = 0;
         long allocated = 0;
         for (int round = 0; round < 3; round++) {
@@ -100,7 +101,9 @@ final class LargeBodies {
             allocated = allocatedByTomcat() - before;
             bench.check(1, 1);
         }
-        System.out.printf("- MVC, a 100 MB %s: %d ms; the server allocates %s MB%n", what, millis, Turns.number((double) allocated / 1e6));
+        System.out.printf(
+                "- MVC, a 100 MB %s: %d ms; the server allocates %s MB%n",
+                what, millis, Turns.number((double) allocated / 1e6));
     }
 
     private static long allocatedByTomcat() {

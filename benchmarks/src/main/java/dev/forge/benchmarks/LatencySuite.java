@@ -1,8 +1,7 @@
 package dev.forge.benchmarks;
 
-import java.util.Arrays;
-
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -40,7 +39,9 @@ final class LatencySuite {
         Load.Done done = new Load(THREADS, Thread::new, Load.TURN.multipliedBy(10)).runEach(() -> {
             long[] due = {0};
             return () -> {
-                due[0] = due[0] == 0 ? System.nanoTime() + ThreadLocalRandom.current().nextLong(interval) : due[0] + interval;
+                due[0] = due[0] == 0
+                        ? System.nanoTime() + ThreadLocalRandom.current().nextLong(interval)
+                        : due[0] + interval;
                 sleepUntil(due[0]);
                 Order order = Order.next();
                 long started = System.nanoTime();
@@ -66,7 +67,9 @@ final class LatencySuite {
             CountDownLatch running = new CountDownLatch(1);
             CompletableFuture<Long> first = CompletableFuture.supplyAsync(() -> bench.orders.slow(no, () -> {
                 running.countDown();
-                sleepUntil(System.nanoTime() + Duration.ofMillis(100).toNanos() + ThreadLocalRandom.current().nextLong(6_000_000));
+                sleepUntil(System.nanoTime()
+                        + Duration.ofMillis(100).toNanos()
+                        + ThreadLocalRandom.current().nextLong(6_000_000));
                 return System.nanoTime();
             }));
             running.await();

@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
@@ -100,7 +99,10 @@ final class ListenerSuite {
         long started = System.nanoTime();
         long before = bench.executions.peek();
         Bench.until(() -> bench.executions.peek() >= messages);
-        Bench.expect("unconfirmed", application.getBean(Engine.class).drain(Duration.ofSeconds(5), Duration.ofSeconds(5)), 0);
+        Bench.expect(
+                "unconfirmed",
+                application.getBean(Engine.class).drain(Duration.ofSeconds(5), Duration.ofSeconds(5)),
+                0);
         double rate = new Load.Done(messages - before, (System.nanoTime() - started) / 1e9).rate();
         bench.check(messages, messages);
         return rate;

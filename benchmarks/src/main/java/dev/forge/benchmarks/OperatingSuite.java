@@ -1,13 +1,12 @@
 package dev.forge.benchmarks;
 
-import java.time.Duration;
-
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.test.RedisServer;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -99,7 +98,9 @@ final class OperatingSuite {
                 redis.resume();
                 started = System.nanoTime();
                 Bench.expect("left", engine.drain(Duration.ZERO, Duration.ofMinutes(1)), 0);
-                System.out.printf("- Redis is back and has the %,d records that were kept: %d ms%n", backlog, (System.nanoTime() - started) / 1_000_000);
+                System.out.printf(
+                        "- Redis is back and has the %,d records that were kept: %d ms%n",
+                        backlog, (System.nanoTime() - started) / 1_000_000);
             } finally {
                 bench.reset();
             }

@@ -11,8 +11,8 @@ import java.util.function.Function;
 import org.apache.dubbo.config.ReferenceConfig;
 import org.apache.dubbo.config.annotation.DubboService;
 import org.apache.dubbo.config.spring.context.annotation.EnableDubbo;
-import org.springframework.context.annotation.Bean;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
 
 /** What the guard adds to a remote call, beside what it costs on a plain method. One caller, so times add up. */
 public final class RpcSuite {
@@ -71,7 +71,8 @@ public final class RpcSuite {
     static void run(Bench bench) throws Exception {
         System.setProperty("DUBBO_IP_TO_BIND", LOOPBACK);
         int port = Machine.freePort();
-        try (ConfigurableApplicationContext unused = bench.start(Bench.GUARD, Map.of("dubbo.protocol.port", port), Exporting.class)) {
+        try (ConfigurableApplicationContext unused =
+                bench.start(Bench.GUARD, Map.of("dubbo.protocol.port", port), Exporting.class)) {
             Payments plain = reference(port, "default");
             Payments keyed = reference(port, "idempotency-key");
             compare(bench, "Dubbo", keyed::guarded, plain::plain);
@@ -79,7 +80,8 @@ public final class RpcSuite {
         try (ConfigurableApplicationContext server = Endpoints.start(bench, Bench.GUARD, false)) {
             String url = "http://" + Machine.LOOPBACK + ":" + Endpoints.port(server);
             IdempotentFeign keys = new IdempotentFeign();
-            Client keyed = Feign.builder().requestInterceptor(keys).addCapability(keys).target(Client.class, url);
+            Client keyed =
+                    Feign.builder().requestInterceptor(keys).addCapability(keys).target(Client.class, url);
             Client plain = Feign.builder().target(Client.class, url);
             compare(bench, "Feign", order -> keyed.guarded(order.json()), order -> plain.plain(order.json()));
         }
@@ -95,7 +97,8 @@ public final class RpcSuite {
         return reference.get();
     }
 
-    private static void compare(Bench bench, String kind, Function<Order, ?> guarded, Function<Order, ?> plain) throws Exception {
+    private static void compare(Bench bench, String kind, Function<Order, ?> guarded, Function<Order, ?> plain)
+            throws Exception {
         Load one = Load.of(1);
         double[] micros = new Turns(kind + ", one caller", "µs a call")
                 .side("guarded", () -> 1e6 / CallSuite.firstCalls(bench, one, guarded))
@@ -103,6 +106,8 @@ public final class RpcSuite {
                 .side("a guarded local method", () -> 1e6 / CallSuite.firstCalls(bench, one, bench.orders::replay))
                 .warmUps(8)
                 .run();
-        System.out.printf("  - the guard adds %s µs, against %s µs locally%n", Turns.number(micros[0] - micros[1]), Turns.number(micros[2]));
+        System.out.printf(
+                "  - the guard adds %s µs, against %s µs locally%n",
+                Turns.number(micros[0] - micros[1]), Turns.number(micros[2]));
     }
 }

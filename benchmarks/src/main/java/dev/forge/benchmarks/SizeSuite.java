@@ -22,10 +22,11 @@ final class SizeSuite {
         for (Payload.Shape shape : Payload.Shape.values()) {
             for (int bytes = 100; bytes <= 1_000_000; bytes *= 10) {
                 Payload payload = Payload.of(shape, bytes);
-                Function<Order, Payload> baseline = order -> bench.baseline.guard(order.no(), payload, Payload.class, () -> {
-                    bench.executions.count();
-                    return payload;
-                });
+                Function<Order, Payload> baseline =
+                        order -> bench.baseline.guard(order.no(), payload, Payload.class, () -> {
+                            bench.executions.count();
+                            return payload;
+                        });
                 String title = String.format(Locale.ROOT, "%,d bytes of %s in and out, 4 threads", bytes, shape);
                 new Turns(title, "calls/s")
                         .side("ours", () -> stored(bench, load, payload))
@@ -38,7 +39,8 @@ final class SizeSuite {
     private static double stored(Bench bench, Load load, Payload payload) throws Exception {
         double rate = CallSuite.firstCalls(bench, load, order -> bench.orders.echo(order.no(), payload));
         bench.orders.echo("replayed", payload);
-        Bench.expect("for an equal replay", bench.orders.echo("replayed", payload).equals(payload), true);
+        Bench.expect(
+                "for an equal replay", bench.orders.echo("replayed", payload).equals(payload), true);
         return rate;
     }
 

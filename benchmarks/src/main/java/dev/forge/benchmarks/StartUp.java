@@ -22,15 +22,21 @@ final class StartUp {
 
     static void run(Bench bench) throws Exception {
         Path folder = Machine.scratchFolder("start-up");
-        List<String> javac = new ArrayList<>(List.of("-parameters", "-proc:none", "-cp", System.getProperty("java.class.path")));
+        List<String> javac =
+                new ArrayList<>(List.of("-parameters", "-proc:none", "-cp", System.getProperty("java.class.path")));
         for (int bean = 0; bean < BEANS; bean++) {
             StringBuilder source = new StringBuilder("public class Bean" + bean + " {");
             for (int method = 0; method < METHODS; method++) {
-                source.append("@dev.forge.idempotent.Idempotent(key = \"#no\") public void pay" + method + "(String no) {}");
+                source.append(
+                        "@dev.forge.idempotent.Idempotent(key = \"#no\") public void pay" + method + "(String no) {}");
             }
-            javac.add(Files.writeString(folder.resolve("Bean" + bean + ".java"), source + "}").toString());
+            javac.add(Files.writeString(folder.resolve("Bean" + bean + ".java"), source + "}")
+                    .toString());
         }
-        Bench.expect("from javac", ToolProvider.getSystemJavaCompiler().run(null, null, null, javac.toArray(String[]::new)), 0);
+        Bench.expect(
+                "from javac",
+                ToolProvider.getSystemJavaCompiler().run(null, null, null, javac.toArray(String[]::new)),
+                0);
         new Turns("start-up with 1,000 guarded methods", "ms")
                 .side("with the starter", () -> start(bench, folder, Bench.GUARD, BEANS * METHODS))
                 .side("without", () -> start(bench, folder, Bench.BASE, 0))
@@ -40,7 +46,8 @@ final class StartUp {
 
     private static double start(Bench bench, Path folder, String wanted, int guarded) throws Exception {
         ClassLoader own = Thread.currentThread().getContextClassLoader();
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()}, own)) {
+        try (URLClassLoader loader =
+                new URLClassLoader(new URL[] {folder.toUri().toURL()}, own)) {
             Thread.currentThread().setContextClassLoader(loader);
             Class<?>[] beans = new Class<?>[BEANS];
             for (int bean = 0; bean < BEANS; bean++) {
@@ -49,7 +56,9 @@ final class StartUp {
             long started = System.nanoTime();
             try (ConfigurableApplicationContext application = bench.start(wanted, Map.of(), beans)) {
                 double millis = (System.nanoTime() - started) / 1e6;
-                int found = application.getBeanProvider(Guards.class).stream().mapToInt(guards -> guards.operations().size()).sum();
+                int found = application.getBeanProvider(Guards.class).stream()
+                        .mapToInt(guards -> guards.operations().size())
+                        .sum();
                 Bench.expect("guarded methods", found, guarded);
                 return millis;
             }

@@ -58,10 +58,17 @@ final class Turns {
         StringBuilder line = new StringBuilder("- " + title + ", " + unit + ":");
         for (int side = 0; side < names.size(); side++) {
             double[] own = figures[side];
-            line.append(side == 0 ? " " : "; ").append(names.get(side)).append(' ').append(number(median(own)));
+            line.append(side == 0 ? " " : "; ")
+                    .append(names.get(side))
+                    .append(' ')
+                    .append(number(median(own)));
             if (side > 0) {
-                double[] ratios = IntStream.range(0, rounds).mapToDouble(i -> figures[0][i] / own[i]).sorted().toArray();
-                line.append(String.format(Locale.ROOT, " (%.2fx, %.2f to %.2f)", median(ratios), ratios[0], ratios[rounds - 1]));
+                double[] ratios = IntStream.range(0, rounds)
+                        .mapToDouble(i -> figures[0][i] / own[i])
+                        .sorted()
+                        .toArray();
+                line.append(String.format(
+                        Locale.ROOT, " (%.2fx, %.2f to %.2f)", median(ratios), ratios[0], ratios[rounds - 1]));
             }
         }
         System.out.println(line);

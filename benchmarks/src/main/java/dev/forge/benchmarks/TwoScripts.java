@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.ReactiveRedisTemplate;
@@ -82,7 +81,8 @@ final class TwoScripts {
     }
 
     private StoredRecord running(Object arguments) {
-        return StoredRecord.running(ThreadLocalRandom.current().nextLong(), new Fingerprint(null, hasher.digest(arguments)));
+        return StoredRecord.running(
+                ThreadLocalRandom.current().nextLong(), new Fingerprint(null, hasher.digest(arguments)));
     }
 
     private byte[] finished(StoredRecord running, Object value, Class<?> type) {

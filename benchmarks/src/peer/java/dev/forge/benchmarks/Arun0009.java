@@ -33,7 +33,8 @@ public final class Arun0009 implements Library {
 
     @Override
     public void start(Bench bench) {
-        ConfigurableApplicationContext application = bench.start(Bench.BASE + "|io.github.arun0009.*", Map.of(), Payments.class);
+        ConfigurableApplicationContext application =
+                bench.start(Bench.BASE + "|io.github.arun0009.*", Map.of(), Payments.class);
         started = new Started(application, application.getBean(Payments.class));
     }
 

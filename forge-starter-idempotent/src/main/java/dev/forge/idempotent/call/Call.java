@@ -1,10 +1,9 @@
 package dev.forge.idempotent.call;
 
-import java.time.Duration;
-
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.codec.Digest;
 import dev.forge.idempotent.engine.Bid;
 import dev.forge.idempotent.engine.Claim;
 import dev.forge.idempotent.engine.Observer;
@@ -14,10 +13,10 @@ import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.store.Futures;
 import dev.forge.idempotent.store.Result;
 import dev.forge.idempotent.store.StoredRecord;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import dev.forge.idempotent.codec.Digest;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -128,7 +127,8 @@ public final class Call {
                 ? claim(terms)
                 : calls.tokens()
                         .check(token, terms.failClosed())
-                        .thenCompose(life -> claim(life.compareTo(terms.expire()) > 0 ? terms.withExpire(life) : terms));
+                        .thenCompose(
+                                life -> claim(life.compareTo(terms.expire()) > 0 ? terms.withExpire(life) : terms));
         return claimed.handle((verdict, failure) -> {
             claimNanos = System.nanoTime() - started;
             return failure == null ? verdict : refusalIn(Futures.cause(failure));

@@ -1,11 +1,10 @@
 package dev.forge.idempotent.call;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-
 import dev.forge.idempotent.engine.Claim;
 import dev.forge.idempotent.engine.Verdict;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.transaction.reactive.TransactionContext;
@@ -40,7 +39,8 @@ public final class ReactiveCall {
         return Flux.deferContextual(context -> {
             Call call = childOf(context, given);
             Executor resume = likeThisThread();
-            CompletableFuture<Verdict> claimed = call.claimWithoutWaiting().whenCompleteAsync((verdict, failure) -> {}, call.calls.carryingContext(resume));
+            CompletableFuture<Verdict> claimed = call.claimWithoutWaiting()
+                    .whenCompleteAsync((verdict, failure) -> {}, call.calls.carryingContext(resume));
             AtomicBoolean taken = new AtomicBoolean();
             return Mono.fromFuture(claimed, true)
                     .doOnCancel(() -> {

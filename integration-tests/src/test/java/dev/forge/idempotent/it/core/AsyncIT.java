@@ -1,11 +1,5 @@
 package dev.forge.idempotent.it.core;
 
-import io.netty.channel.DefaultEventLoop;
-import io.netty.util.concurrent.DefaultThreadFactory;
-
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.springframework.security.core.context.SecurityContextHolder;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -16,11 +10,14 @@ import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.it.support.App;
+import io.netty.channel.DefaultEventLoop;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
@@ -28,6 +25,7 @@ import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
+import org.springframework.security.core.context.SecurityContextHolder;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -212,7 +210,8 @@ class AsyncIT extends TwoInstances {
     @Test
     void methodThatStartsOnAnotherThreadKeepsItsUser() {
         List<String> users = new CopyOnWriteArrayList<>();
-        runs.doing(() -> users.add(SecurityContextHolder.getContext().getAuthentication().getName()));
+        runs.doing(() ->
+                users.add(SecurityContextHolder.getContext().getAuthentication().getName()));
         var work = new CompletableFuture<Receipt>();
         var takeover = as("payer", () -> {
             here().mono(key, Mono.empty()).block();
@@ -228,7 +227,9 @@ class AsyncIT extends TwoInstances {
     @Test
     void fluxCancelledBeforeItStartsFreesItsKey() {
         var loop = new DefaultEventLoop(new DefaultThreadFactory("loop", true));
-        Mono.fromRunnable(() -> here().flux(key, Flux.never()).subscribe().dispose()).subscribeOn(Schedulers.fromExecutor(loop)).block();
+        Mono.fromRunnable(() -> here().flux(key, Flux.never()).subscribe().dispose())
+                .subscribeOn(Schedulers.fromExecutor(loop))
+                .block();
         await().ignoreExceptions().until(() -> here().flux(key, Flux.just(1)).blockLast() == 1);
         assertThat(runs.count()).isOne();
     }

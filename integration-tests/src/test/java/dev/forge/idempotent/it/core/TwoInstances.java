@@ -1,8 +1,5 @@
 package dev.forge.idempotent.it.core;
 
-import org.springframework.security.authentication.TestingAuthenticationToken;
-import org.springframework.security.core.context.SecurityContextHolder;
-
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.forge.idempotent.IdempotentException;
@@ -19,6 +16,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInstance;
+import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.core.context.SecurityContextHolder;
 
 /** Two instances of one application on real Redis, which share a count of executions. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
