@@ -12,6 +12,7 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.core.NativeDetector;
 
 /**
  * Hooks into one broker's listener containers before any of them starts.
@@ -31,10 +32,14 @@ public abstract class Containers<C> implements SmartLifecycle, BeanPostProcessor
     }
 
     /** Whether the bean is one that keeps the containers of annotated methods. */
-    protected abstract boolean isRegistry(Object bean);
+    protected boolean isRegistry(Object bean) {
+        return false;
+    }
 
     /** The containers in the registries. */
-    protected abstract Stream<?> registered();
+    protected Stream<?> registered() {
+        return Stream.empty();
+    }
 
     /** {@code annotated} is false for a container that is a bean, which is left alone unless its listener is guarded. */
     protected abstract void hook(C container, boolean annotated);
@@ -71,7 +76,7 @@ public abstract class Containers<C> implements SmartLifecycle, BeanPostProcessor
         if (running) {
             hookOnce(bean, false);
         }
-        if (!isRegistry(bean)) {
+        if (!isRegistry(bean) || NativeDetector.inNativeImage()) {
             return bean;
         }
         ProxyFactory registry = new ProxyFactory(bean);

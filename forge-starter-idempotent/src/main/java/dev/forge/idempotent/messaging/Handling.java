@@ -225,8 +225,11 @@ final class Handling {
             failed(failure);
             return;
         }
-        boolean refused = executions.get(0).isFailure(reply);
-        if (refused) {
+        if (executions.get(0).wasDoneBefore()) {
+            foundInLedger(fresh.get(0), executions.get(0));
+            return;
+        }
+        if (executions.get(0).isFailure(reply)) {
             awaitAll(executions.stream().map(Execution::fail));
             return;
         }
@@ -243,13 +246,19 @@ final class Handling {
         return Execution.invokeTogether(executions, GuardedMethod.later(filtered));
     }
 
+    private void foundInLedger(Item item, Execution execution) {
+        Futures.await(execution.returned(reply));
+        reply = execution.answer(reply);
+        if (item.refusal() instanceof IdempotentException.Conflict conflict) {
+            delivery.haltAt(item.envelope.position(), method.label(), conflict);
+        } else {
+            skip(item);
+        }
+    }
+
     private void succeeded(Item item, Execution execution) {
         Result result = delivery.isBatch() || !execution.wantsResult() ? Result.NULL : execution.encode(reply);
-        if (execution.wasDoneBefore()) {
-            skip(item);
-            execution.succeed(result);
-            return;
-        }
+
         // The call itself follows a transaction that tells of its end.
         boolean followed = TransactionSynchronizationManager.isSynchronizationActive()
                 && TransactionSynchronizationManager.isActualTransactionActive();

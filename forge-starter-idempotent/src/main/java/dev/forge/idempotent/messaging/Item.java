@@ -24,6 +24,7 @@ final class Item implements Entry {
     private final @Nullable Object payload;
     private final Call call;
     private @Nullable CompletableFuture<Verdict> claimed;
+    private @Nullable IdempotentException refusal;
 
     /** Makes the key, or throws {@code key_missing} or {@code key_invalid}. */
     Item(Delivery delivery, ListenerMethod method, @Nullable Object[] arguments, int index, Envelope envelope) {
@@ -94,7 +95,13 @@ final class Item implements Entry {
 
     /** The handling answers for the message. */
     @Override
-    public @Nullable Object refuse(IdempotentException refusal) {
+    public @Nullable Object refuse(IdempotentException refused) {
+        refusal = refused;
         return null;
+    }
+
+    @Nullable
+    IdempotentException refusal() {
+        return refusal;
     }
 }

@@ -115,6 +115,13 @@ public final class ListenerMethod {
         }
     }
 
+    public void refuseIfBatchIsTransacted(boolean fault) {
+        refuseIf(
+                fault,
+                "a transaction cannot commit part of a batch. Turn batches off, or give the listener a container factory"
+                        + " with no transaction manager.");
+    }
+
     /** Checks that the method can reach the object that acknowledges, since it is not done before that. */
     public void checkManual(Class<?> acknowledger) {
         refuseIf(

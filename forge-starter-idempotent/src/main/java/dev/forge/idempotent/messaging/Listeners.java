@@ -4,6 +4,7 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.aop.Adapter;
 import dev.forge.idempotent.aop.Guard;
 import dev.forge.idempotent.aop.GuardedMethod;
+import java.lang.reflect.AnnotatedElement;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -24,11 +25,17 @@ import org.springframework.util.ReflectionUtils;
 /** Tells a container's calls of a guarded method from other calls, and finds the guarded methods behind a container. */
 public final class Listeners implements Adapter {
 
-    private static final List<String> MAY_TAKE_BATCHES = List.of(
-            "org.springframework.kafka.annotation.KafkaListener",
-            "org.springframework.kafka.annotation.KafkaListeners",
+    private static final List<String> ANNOTATIONS = List.of(
             "org.springframework.amqp.rabbit.annotation.RabbitListener",
-            "org.springframework.amqp.rabbit.annotation.RabbitListeners");
+            "org.springframework.amqp.rabbit.annotation.RabbitListeners",
+            "org.springframework.jms.annotation.JmsListener",
+            "org.springframework.jms.annotation.JmsListeners",
+            "org.springframework.kafka.annotation.DltHandler",
+            "org.springframework.kafka.annotation.KafkaListener",
+            "org.springframework.kafka.annotation.KafkaListeners");
+
+    /** How the methods of the brokers' listener interfaces begin. */
+    private static final String ON_MESSAGE = "onMessage";
 
     /** The ways from Spring's listener adapters to their methods, for which they have no getters. */
     private static final List<String> TOWARDS_METHODS =
@@ -43,9 +50,12 @@ public final class Listeners implements Adapter {
 
     @Override
     public Guard adapt(GuardedMethod method, Guard next) {
-        MergedAnnotations annotations =
-                MergedAnnotations.from(method.method(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
-        if (MAY_TAKE_BATCHES.stream().anyMatch(annotations::isPresent)) {
+        if (!isListener(method.method())
+                && !isListener(method.beanClass())
+                && !method.method().getName().startsWith(ON_MESSAGE)) {
+            return next;
+        }
+        if (method.readsItem()) {
             method.takeAsBatch();
         }
         String enabled = environment.resolvePlaceholders(method.annotation().enabled());
@@ -67,12 +77,18 @@ public final class Listeners implements Adapter {
         };
     }
 
+    private static boolean isListener(AnnotatedElement element) {
+        MergedAnnotations annotations =
+                MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+        return ANNOTATIONS.stream().anyMatch(annotations::isPresent);
+    }
+
     /** The guarded methods that a container's listener calls: an adapter's handler methods, or its own. */
     public List<ListenerMethod> behind(Object listener) {
         List<HandlerMethod> handlers = handlersOf(listener).toList();
         if (handlers.isEmpty()) {
             handlers = Arrays.stream(AopProxyUtils.ultimateTargetClass(listener).getMethods())
-                    .filter(method -> method.getName().startsWith("onMessage"))
+                    .filter(method -> method.getName().startsWith(ON_MESSAGE))
                     .map(method -> new HandlerMethod(listener, method))
                     .toList();
         }

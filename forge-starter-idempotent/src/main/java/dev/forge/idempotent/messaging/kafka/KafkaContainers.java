@@ -116,10 +116,7 @@ public final class KafkaContainers extends Containers<MessageListenerContainer> 
         method.refuseIf(
                 autoCommit,
                 "its consumer commits offsets whether or not their work is done. Turn enable.auto.commit off.");
-        method.refuseIf(
-                batch && subscription.transacted(),
-                "a transaction cannot commit part of a batch. Turn batches off, or give the listener a container factory"
-                        + " with no transaction manager.");
+        method.refuseIfBatchIsTransacted(batch && subscription.transacted());
         method.refuseIf(
                 batch && subscription.acksInAnyOrder(),
                 "with asyncAcks, part of a batch cannot be delivered again. Turn asyncAcks or batches off.");

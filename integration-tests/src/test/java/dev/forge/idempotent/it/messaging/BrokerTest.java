@@ -39,11 +39,14 @@ abstract class BrokerTest<B extends Broker> {
     }
 
     @AfterAll
-    void stop() {
+    void stop() throws Exception {
         if (app != null) {
             app.close();
         }
         redis.close();
+        if (broker instanceof AutoCloseable own) {
+            own.close();
+        }
     }
 
     @BeforeEach

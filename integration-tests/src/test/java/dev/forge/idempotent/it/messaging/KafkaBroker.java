@@ -8,6 +8,7 @@ import dev.forge.idempotent.it.support.Servers;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -28,6 +29,7 @@ import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.util.function.ThrowingConsumer;
 import org.springframework.util.function.ThrowingSupplier;
 
 /** A listener's id and group are the name of its topic. */
@@ -75,13 +77,11 @@ final class KafkaBroker implements Broker {
 
     @Override
     public void send(String topic, String text) {
-        ThrowingSupplier.of(
-                        () -> producer().send(new ProducerRecord<>(topic, text)).get())
-                .get();
+        send(List.of(new ProducerRecord<>(topic, text)));
     }
 
-    KafkaProducer<String, String> producer() {
-        return PRODUCER.get();
+    void send(List<ProducerRecord<String, String>> records) {
+        records.stream().map(PRODUCER.get()::send).toList().forEach(ThrowingConsumer.of(Future::get));
     }
 
     @Override

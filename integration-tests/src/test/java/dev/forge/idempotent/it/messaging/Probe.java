@@ -114,7 +114,8 @@ final class Probe {
             var advisor = new NameMatchMethodPointcutAdvisor(
                     (MethodInterceptor) call -> probe.getObject().around(call));
             advisor.setMappedName("on*");
-            advisor.setClassFilter(type -> type.getPackage() == Probe.class.getPackage());
+            advisor.setClassFilter(type -> type.getPackage() == Probe.class.getPackage()
+                    && !type.getSimpleName().equals("DeadLetters"));
             advisor.setOrder(Ordered.HIGHEST_PRECEDENCE + 2);
             return advisor;
         }

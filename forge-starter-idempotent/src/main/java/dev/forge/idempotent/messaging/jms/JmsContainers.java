@@ -1,0 +1,64 @@
+package dev.forge.idempotent.messaging.jms;
+
+import dev.forge.idempotent.messaging.Commits;
+import dev.forge.idempotent.messaging.Containers;
+import dev.forge.idempotent.messaging.ListenerMethod;
+import dev.forge.idempotent.messaging.Listeners;
+import jakarta.jms.Message;
+import jakarta.jms.Session;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.context.ApplicationContext;
+import org.springframework.jms.config.JmsListenerEndpointRegistry;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
+import org.springframework.jms.listener.SessionAwareMessageListener;
+
+/** Wraps each JMS container's listener. */
+public final class JmsContainers extends Containers<AbstractMessageListenerContainer> {
+
+    public JmsContainers(ApplicationContext context) {
+        super(context, AbstractMessageListenerContainer.class);
+    }
+
+    @Override
+    protected boolean isRegistry(Object bean) {
+        return bean instanceof JmsListenerEndpointRegistry;
+    }
+
+    @Override
+    protected Stream<?> registered() {
+        return context.getBeanProvider(JmsListenerEndpointRegistry.class).stream()
+                .flatMap(registry -> registry.getListenerContainers().stream());
+    }
+
+    @Override
+    protected void hook(AbstractMessageListenerContainer container, boolean annotated) {
+        Object listener = Listeners.setting(container, "messageListener");
+        if (listener == null) {
+            return;
+        }
+        List<ListenerMethod> methods = methodsBehind(listener);
+        if (methods.isEmpty() && !annotated) {
+            return;
+        }
+        Object transactions = container instanceof AbstractPollingMessageListenerContainer
+                ? Listeners.setting(container, "transactionManager")
+                : null;
+        for (ListenerMethod method : methods) {
+            method.check(false);
+            method.refuseIf(
+                    transactions == null
+                            && !container.isSessionTransacted()
+                            && container.getSessionAcknowledgeMode() != Session.CLIENT_ACKNOWLEDGE,
+                    "its container acknowledges a message whether or not its work is done. Call"
+                            + " setSessionTransacted(true) on the container factory, as Boot's own does.");
+            if (transactions != null) {
+                Commits.follow(transactions, method);
+            }
+        }
+        SessionAwareMessageListener<Message> guarded = (message, session) ->
+                new JmsDelivery(container, methods, transactions != null, message).handTo(listener, session);
+        container.setupMessageListener(guarded);
+    }
+}

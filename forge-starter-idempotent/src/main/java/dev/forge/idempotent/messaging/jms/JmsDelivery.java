@@ -1,0 +1,131 @@
+package dev.forge.idempotent.messaging.jms;
+
+import dev.forge.idempotent.messaging.Commits;
+import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.Envelope;
+import dev.forge.idempotent.messaging.ListenerMethod;
+import dev.forge.idempotent.messaging.Receipt;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageListener;
+import jakarta.jms.Session;
+import jakarta.jms.StreamMessage;
+import java.lang.reflect.UndeclaredThrowableException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.SessionAwareMessageListener;
+import org.springframework.jms.support.JmsUtils;
+
+/** A message. JMS has one way to give it back, so the broker's own limit of deliveries is the dead-letter path. */
+final class JmsDelivery extends Delivery {
+
+    private static final String DELIVERY_COUNT = "JMSXDeliveryCount";
+
+    private final AbstractMessageListenerContainer container;
+    private final boolean managed;
+    private final Message message;
+    private final int redeliveries;
+    private boolean transacted;
+    private @Nullable Receipt commit;
+
+    JmsDelivery(
+            AbstractMessageListenerContainer container, List<ListenerMethod> methods, boolean managed, Message message)
+            throws JMSException {
+        super(methods);
+        this.container = container;
+        this.managed = managed;
+        this.message = message;
+        this.redeliveries =
+                message.propertyExists(DELIVERY_COUNT) ? Math.max(0, message.getIntProperty(DELIVERY_COUNT) - 1) : 0;
+    }
+
+    /**
+     * The container would commit the session just after this, where its outcome cannot be seen. So the session is
+     * committed here, and the container finds nothing left to commit.
+     */
+    void handTo(Object listener, Session session) throws JMSException {
+        transacted = session.getTransacted();
+        try {
+            run(() -> call(listener, session));
+            Halt halt = halt();
+            if (halt != null && halt.defers()) {
+                throw new IllegalStateException(halt.reason(), halt.refusal());
+            }
+            if (commit != null) {
+                session.commit();
+                commit.confirm();
+            }
+        } catch (JMSException | RuntimeException | Error failure) {
+            throw failure;
+        } catch (Throwable sneaked) {
+            throw new UndeclaredThrowableException(sneaked);
+        } finally {
+            if (commit != null) {
+                commit.cancel();
+            }
+        }
+    }
+
+    @SuppressWarnings("unchecked") // The container would make the same call.
+    private @Nullable Object call(Object listener, Session session) throws JMSException {
+        if (listener instanceof SessionAwareMessageListener<?> aware) {
+            ((SessionAwareMessageListener<Message>) aware).onMessage(message, session);
+        } else {
+            ((MessageListener) listener).onMessage(message);
+        }
+        return null;
+    }
+
+    @Override
+    protected List<Envelope> envelopes() {
+        Object destination =
+                container.getDestination() != null ? container.getDestination() : container.getDestinationName();
+        boolean named = container.isSubscriptionDurable() || container.isSubscriptionShared();
+        String group = named
+                ? destination + "/" + container.getClientId() + "/" + container.getSubscriptionName()
+                : String.valueOf(destination);
+        try {
+            String id = message.getJMSMessageID();
+            return List.of(new Envelope(0, id, group, id == null ? bodyOf(message) : null, null));
+        } catch (JMSException e) {
+            throw JmsUtils.convertJmsAccessException(e);
+        }
+    }
+
+    @Override
+    protected @Nullable Object payloadOf(Object argument) {
+        return argument instanceof Message raw ? bodyOf(raw) : argument;
+    }
+
+    /** A stream cannot be read without using it up. Hashing one is refused, with the remedy. */
+    private static @Nullable Object bodyOf(Message message) {
+        try {
+            return message instanceof StreamMessage ? Stream.empty() : message.getBody(Object.class);
+        } catch (JMSException e) {
+            throw JmsUtils.convertJmsAccessException(e);
+        }
+    }
+
+    @Override
+    protected boolean isStopping() {
+        return !container.isRunning();
+    }
+
+    @Override
+    protected int redeliveries() {
+        return redeliveries;
+    }
+
+    @Override
+    protected @Nullable Receipt transaction() {
+        if (managed) {
+            return Commits.current();
+        }
+        if (transacted && commit == null) {
+            commit = new Receipt();
+        }
+        return commit;
+    }
+}

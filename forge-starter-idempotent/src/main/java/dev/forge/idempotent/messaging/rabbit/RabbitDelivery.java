@@ -1,0 +1,111 @@
+package dev.forge.idempotent.messaging.rabbit;
+
+import dev.forge.idempotent.messaging.Commits;
+import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.Envelope;
+import dev.forge.idempotent.messaging.Receipt;
+import dev.forge.idempotent.messaging.Unsettled;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.amqp.AmqpRejectAndDontRequeueException;
+import org.springframework.amqp.core.Message;
+import org.springframework.amqp.core.MessageProperties;
+import org.springframework.amqp.support.AmqpHeaders;
+import org.springframework.util.StringUtils;
+
+/** A message, or the messages of a batch. */
+final class RabbitDelivery extends Delivery {
+
+    private final ListenerAdvice listener;
+    private final Tags tags;
+    private final boolean batch;
+    private final List<MessageProperties> messages = new ArrayList<>();
+    private final List<Envelope> envelopes = new ArrayList<>();
+
+    RabbitDelivery(ListenerAdvice listener, Tags tags, Object data) {
+        super(listener.methods);
+        this.listener = listener;
+        this.tags = tags;
+        this.batch = data instanceof List;
+        for (Object each : data instanceof List<?> several ? several : List.of(data)) {
+            Message message = (Message) each;
+            MessageProperties properties = message.getMessageProperties();
+            long tag = properties.getDeliveryTag();
+            Receipt receipt = listener.manual || batch ? tags.open(tag) : null;
+            envelopes.add(new Envelope(
+                    messages.size(),
+                    idOf(properties.getMessageId(), tags.partOf(tag)),
+                    Objects.toString(properties.getConsumerQueue(), ""),
+                    message.getBody(),
+                    listener.manual ? receipt : null));
+            messages.add(properties);
+        }
+    }
+
+    private static @Nullable Object idOf(@Nullable String id, int part) {
+        if (!StringUtils.hasText(id)) {
+            return null;
+        }
+        return part == 0 ? id : List.of(id, part);
+    }
+
+    long tagAt(int position) {
+        return messages.get(position).getDeliveryTag();
+    }
+
+    Stream<Long> tags() {
+        return messages.stream().map(MessageProperties::getDeliveryTag);
+    }
+
+    /** False for a part of a producer's batch that has more to come. */
+    boolean endsItsTag(int position) {
+        if (batch) {
+            return position == messages.size() - 1 || tagAt(position + 1) != tagAt(position);
+        }
+        MessageProperties message = messages.get(position);
+        return message.isLastInBatch() || !message.getHeaders().containsKey(AmqpHeaders.BATCH_SIZE);
+    }
+
+    /** Spring rejects the messages of a batch that it cannot convert, and leaves them out of the list. */
+    @Override
+    protected List<Envelope> envelopes() {
+        return batch
+                ? envelopes.stream()
+                        .filter(envelope -> tags.isOpen(tagAt(envelope.position())))
+                        .toList()
+                : envelopes;
+    }
+
+    @Override
+    protected boolean isBatch() {
+        return batch;
+    }
+
+    @Override
+    protected boolean isStopping() {
+        return !listener.container.isActive();
+    }
+
+    @Override
+    protected @Nullable Object payloadOf(Object argument) {
+        return argument instanceof Message message ? message.getBody() : argument;
+    }
+
+    @Override
+    protected RuntimeException notRetryable(String reason, Throwable cause) {
+        return new AmqpRejectAndDontRequeueException(reason, cause);
+    }
+
+    @Override
+    protected @Nullable Receipt transaction() {
+        return listener.transacted ? Commits.current() : null;
+    }
+
+    @Override
+    protected @Nullable Unsettled unsettled() {
+        return listener.manual || listener.transacted ? tags.unsettled : null;
+    }
+}

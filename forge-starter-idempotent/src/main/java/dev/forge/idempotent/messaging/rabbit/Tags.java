@@ -1,0 +1,113 @@
+package dev.forge.idempotent.messaging.rabbit;
+
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.ShutdownSignalException;
+import dev.forge.idempotent.messaging.Containers;
+import dev.forge.idempotent.messaging.Receipt;
+import dev.forge.idempotent.messaging.Unsettled;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** The delivery tags that are open on one channel. To settle one twice would close the channel. */
+final class Tags {
+
+    private static final Log log = LogFactory.getLog(Tags.class);
+
+    final Unsettled unsettled = new Unsettled();
+
+    /** The channel for the listener, which settles keys along with tags. */
+    final Channel watched;
+
+    private final NavigableMap<Long, Receipt> open = new ConcurrentSkipListMap<>();
+    private long lastTag;
+    private int part;
+
+    Tags(Channel channel) {
+        watched = (Channel) Containers.advise(channel, this::watch);
+    }
+
+    /** Counts from 0 the parts of a producer's batch, which share a tag and an id. */
+    int partOf(long tag) {
+        part = tag == lastTag ? part + 1 : 0;
+        lastTag = tag;
+        return part;
+    }
+
+    Receipt open(long tag) {
+        return open.computeIfAbsent(tag, first -> new Receipt());
+    }
+
+    boolean isOpen(long tag) {
+        return open.containsKey(tag);
+    }
+
+    void acknowledge(long tag) {
+        ifOpen(tag, () -> watched.basicAck(tag, false));
+    }
+
+    void reject(long tag, boolean requeue) {
+        ifOpen(tag, () -> watched.basicNack(tag, false, requeue));
+    }
+
+    /** The container may settle this tag, and does not tell. */
+    void forget(long tag) {
+        Receipt receipt = open.remove(tag);
+        if (receipt != null) {
+            receipt.lapse();
+        }
+    }
+
+    void forgetAll() {
+        open.clear();
+    }
+
+    /** The channel has closed, and the broker has taken its messages back. */
+    void lapse() {
+        unsettled.clear();
+        open.values().forEach(Receipt::lapse);
+    }
+
+    private synchronized void ifOpen(long tag, Command command) {
+        try {
+            if (isOpen(tag)) {
+                command.send();
+            }
+        } catch (IOException | ShutdownSignalException closed) {
+            log.debug("The channel has closed, so the broker delivers the message again", closed);
+        }
+    }
+
+    private @Nullable Object watch(MethodInvocation call) throws Throwable {
+        return switch (call.getMethod().getName()) {
+            case "basicAck" -> settle(call, true, true);
+            case "basicNack" -> settle(call, false, true);
+            case "basicReject" -> settle(call, false, false);
+            default -> call.proceed();
+        };
+    }
+
+    /** The keys come first: work is done even if the channel has closed, and a key is free before its message returns. */
+    private synchronized @Nullable Object settle(MethodInvocation call, boolean done, boolean mayBeSeveral)
+            throws Throwable {
+        long tag = (Long) Objects.requireNonNull(call.getArguments()[0]);
+        boolean several = mayBeSeveral && Boolean.TRUE.equals(call.getArguments()[1]);
+        Map<Long, Receipt> covered =
+                several ? open.headMap(tag == 0 ? Long.MAX_VALUE : tag, true) : open.subMap(tag, true, tag, true);
+        List<Receipt> receipts = List.copyOf(covered.values());
+        covered.clear();
+        receipts.forEach(done ? Receipt::confirm : Receipt::cancel);
+        return call.proceed();
+    }
+
+    private interface Command {
+        void send() throws IOException;
+    }
+}

@@ -1,0 +1,92 @@
+package dev.forge.idempotent.messaging.rocketmq;
+
+import dev.forge.idempotent.call.Body;
+import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.Envelope;
+import dev.forge.idempotent.messaging.ListenerMethod;
+import dev.forge.idempotent.messaging.Listeners;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.function.BooleanSupplier;
+import org.apache.rocketmq.common.message.Message;
+import org.apache.rocketmq.common.message.MessageClientIDSetter;
+import org.apache.rocketmq.common.message.MessageConst;
+import org.apache.rocketmq.common.message.MessageExt;
+import org.apache.rocketmq.spring.support.DefaultRocketMQListenerContainer;
+import org.jspecify.annotations.Nullable;
+
+/** A message. */
+final class RocketMqDelivery extends Delivery {
+
+    private final DefaultRocketMQListenerContainer container;
+    private final MessageExt message;
+    private final Envelope envelope;
+
+    RocketMqDelivery(DefaultRocketMQListenerContainer container, List<ListenerMethod> methods, MessageExt message) {
+        super(methods);
+        this.container = container;
+        this.message = message;
+        this.envelope =
+                new Envelope(0, idOf(message), container.getConsumer().getConsumerGroup(), message.getBody(), null);
+    }
+
+    /** The producer's id, because the broker's changes with each retry. */
+    private static String idOf(MessageExt message) {
+        String id = MessageClientIDSetter.getUniqID(message);
+        return id != null
+                ? id
+                : Objects.requireNonNullElse(
+                        message.getProperty(MessageConst.PROPERTY_ORIGIN_MESSAGE_ID), message.getMsgId());
+    }
+
+    /** Runs the container's listener, which turns exceptions into false, and tells whether the message is done. */
+    boolean consume(BooleanSupplier listener) {
+        boolean returned = Boolean.TRUE.equals(Body.unchecked(() -> run(listener::getAsBoolean)));
+        // A listener that replies fails on a duplicate that has no reply to give.
+        boolean done = halt() == null
+                && (returned || (envelope.original() != null && container.getRocketMQListener() == null));
+        if (!done) {
+            // On an interrupted thread the client does not send the message back, and yet moves its offset past it.
+            Thread.interrupted();
+        }
+        return done;
+    }
+
+    boolean isDead() {
+        Halt halt = halt();
+        return halt != null && !halt.defers();
+    }
+
+    @Override
+    protected List<Envelope> envelopes() {
+        return List.of(envelope);
+    }
+
+    /** The container calls itself running until its consumer has waited for this thread, and then interrupted it. */
+    @Override
+    @SuppressWarnings("deprecation") // Nothing else leads to the consumer's threads.
+    protected boolean isStopping() {
+        Object service = container.getConsumer().getDefaultMQPushConsumerImpl().getConsumeMessageService();
+        return Listeners.setting(service, "consumeExecutor") instanceof ExecutorService threads && threads.isShutdown();
+    }
+
+    @Override
+    protected Duration patience(Duration waitFor, boolean declared) {
+        Duration wanted = super.patience(waitFor, declared);
+        Duration limit =
+                Duration.ofMinutes(container.getConsumer().getConsumeTimeout()).dividedBy(2);
+        return wanted.compareTo(limit) < 0 ? wanted : limit;
+    }
+
+    @Override
+    protected int redeliveries() {
+        return message.getReconsumeTimes();
+    }
+
+    @Override
+    protected @Nullable Object payloadOf(Object argument) {
+        return argument instanceof Message raw ? raw.getBody() : argument;
+    }
+}

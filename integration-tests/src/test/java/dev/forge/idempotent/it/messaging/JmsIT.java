@@ -1,0 +1,151 @@
+package dev.forge.idempotent.it.messaging;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.it.support.App;
+import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.JMSException;
+import jakarta.jms.Session;
+import jakarta.jms.TextMessage;
+import java.util.List;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.jupiter.api.Test;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jms.annotation.JmsListener;
+import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
+import org.springframework.jms.connection.JmsTransactionManager;
+import org.springframework.messaging.handler.annotation.SendTo;
+
+class JmsIT extends ListenerContract<JmsBroker> {
+
+    JmsIT() {
+        super(new JmsBroker(), ById.class, ByKey.class);
+    }
+
+    @Override
+    void callDirectly(String message) {
+        app.bean(ByKey.class).on(message);
+    }
+
+    @Test
+    void failedCommitLeavesTheMessageUndone() {
+        try (App transacted = application(Transacted.class, ContainerContract.Commits.class)
+                .bean("probe", probe)
+                .start()) {
+            for (String name : List.of("local", "managed")) {
+                String message = message();
+                broker.create(queue(name));
+                probe.nextRun(
+                        message,
+                        () -> transacted
+                                .bean(ContainerContract.Commits.class)
+                                .failNext
+                                .set(true));
+                send(name, message, message);
+
+                assertConsumed(name, message, 2);
+            }
+            broker.template.setReceiveTimeout(60_000);
+            broker.create(queue("replies"));
+            assertThat(Stream.generate(() -> broker.template.receiveAndConvert(queue("replies")))
+                            .limit(4)
+                            .distinct())
+                    .as("one reply for each key, sent twice")
+                    .doesNotContainNull()
+                    .hasSize(2);
+        }
+    }
+
+    @Test
+    void containerThatAcknowledgesFirstFailsAtStart() {
+        assertRefusedAtStart(
+                application(ByKey.class).property("spring.jms.listener.session.transacted", false),
+                "setSessionTransacted");
+    }
+
+    /** In a transacted session a delivery that fails is undone with all its work, so this one is not transacted. */
+    static class ById {
+        @Autowired
+        Probe probe;
+
+        @Idempotent
+        @JmsListener(id = "${q}-id", destination = "${q}-id${suffix}", containerFactory = "client")
+        void on(String text) {
+            probe.run(text);
+        }
+
+        @Bean
+        static DefaultJmsListenerContainerFactory client(ConnectionFactory connections) {
+            var factory = factory(connections);
+            factory.setSessionAcknowledgeMode(Session.CLIENT_ACKNOWLEDGE);
+            return factory;
+        }
+    }
+
+    static class ByKey {
+        @Autowired
+        Probe probe;
+
+        @Idempotent(name = Elsewhere.PAY, key = Probe.KEY, waitFor = "${hold}")
+        @JmsListener(id = "${q}-key", destination = "${q}-key")
+        void on(String text) {
+            probe.run(text);
+        }
+    }
+
+    static class Transacted {
+        @Autowired
+        Probe probe;
+
+        @Idempotent(key = "#message.text")
+        @JmsListener(destination = "${q}-local", containerFactory = "local")
+        @JmsListener(destination = "${q}-managed", containerFactory = "managed")
+        @SendTo("${q}-replies")
+        String on(TextMessage message) throws JMSException {
+            probe.run(message.getText());
+            return Probe.unique();
+        }
+
+        @Bean
+        static DefaultJmsListenerContainerFactory local(
+                ConnectionFactory connections, ContainerContract.Commits commits) {
+            var factory = factory((ConnectionFactory) failing(connections, commits));
+            factory.setSessionTransacted(true);
+            return factory;
+        }
+
+        @Bean
+        static DefaultJmsListenerContainerFactory managed(
+                ConnectionFactory connections, ContainerContract.Commits commits) {
+            var failing = (ConnectionFactory) failing(connections, commits);
+            var factory = factory(failing);
+            factory.setTransactionManager(new JmsTransactionManager(failing));
+            return factory;
+        }
+
+        /** Follows a factory to its connections and sessions, whose commit can be made to fail. */
+        private static Object failing(Object target, ContainerContract.Commits commits) {
+            ProxyFactory proxy = new ProxyFactory(target);
+            proxy.addAdvice((MethodInterceptor) call -> {
+                if (call.getMethod().getName().equals("commit")) {
+                    commits.check();
+                }
+                Object made = call.proceed();
+                return made instanceof Connection || made instanceof Session ? failing(made, commits) : made;
+            });
+            return proxy.getProxy();
+        }
+    }
+
+    private static DefaultJmsListenerContainerFactory factory(ConnectionFactory connections) {
+        var factory = new DefaultJmsListenerContainerFactory();
+        factory.setConnectionFactory(connections);
+        factory.setReceiveTimeout(50L);
+        return factory;
+    }
+}

@@ -1,0 +1,96 @@
+package dev.forge.idempotent.it.messaging;
+
+import static org.apache.rocketmq.common.consumer.ConsumeFromWhere.CONSUME_FROM_FIRST_OFFSET;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.it.support.App;
+import java.util.stream.Stream;
+import org.apache.rocketmq.spring.annotation.ConsumeMode;
+import org.apache.rocketmq.spring.annotation.MessageModel;
+import org.apache.rocketmq.spring.annotation.RocketMQMessageListener;
+import org.apache.rocketmq.spring.core.RocketMQListener;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
+
+class RocketMqIT extends ListenerContract<RocketMqBroker> {
+
+    RocketMqIT() {
+        super(new RocketMqBroker(), ById.class, ByKey.class);
+    }
+
+    @Override
+    void callDirectly(String message) {
+        app.bean(ByKey.class).onMessage(message);
+    }
+
+    @Test
+    void refusalDoesNotBlockAnOrderlyQueue() {
+        String own = Probe.unique();
+        String keyless = ":" + own;
+        broker.create(own + "-key");
+        Stream.of(keyless, text, text).forEach(each -> broker.send(own + "-key", each));
+        try (App orderly = application(Orderly.class)
+                .property("q", own)
+                .bean("probe", probe)
+                .start()) {
+            probe.awaitDeadLetter(keyless);
+            Probe.soon().until(() -> broker.isDrained(orderly, own + "-key"));
+            assertThat(probe.runs(text)).isOne();
+            assertThat(probe.deliveries(keyless)).isOne();
+        }
+    }
+
+    @Test
+    void refusalIsNotRetried() {
+        String keyless = ":" + Probe.unique();
+        send("key", keyless);
+        probe.awaitDeadLetter(keyless);
+        assertThat(probe.deliveries(keyless)).isOne();
+    }
+
+    @Test
+    void broadcastFailsAtStart() {
+        assertRefusedAtStart(application(Broadcast.class), "CLUSTERING");
+    }
+
+    @RocketMQMessageListener(
+            topic = "${q}-id",
+            consumerGroup = "${q}-id${suffix}",
+            consumeFromWhere = CONSUME_FROM_FIRST_OFFSET)
+    static class ById implements RocketMQListener<String> {
+        @Autowired
+        Probe probe;
+
+        @Idempotent
+        @Override
+        public void onMessage(String text) {
+            probe.run(text);
+        }
+    }
+
+    @RocketMQMessageListener(
+            topic = "${q}-key",
+            consumerGroup = "${q}-key",
+            consumeFromWhere = CONSUME_FROM_FIRST_OFFSET)
+    static class ByKey implements RocketMQListener<String> {
+        @Autowired
+        Probe probe;
+
+        @Idempotent(name = Elsewhere.PAY, key = Probe.KEY, waitFor = "${hold}")
+        @Override
+        public void onMessage(String text) {
+            probe.run(text);
+        }
+    }
+
+    @RocketMQMessageListener(
+            topic = "${q}-key",
+            consumerGroup = "${q}-key",
+            consumeMode = ConsumeMode.ORDERLY,
+            consumeFromWhere = CONSUME_FROM_FIRST_OFFSET)
+    static class Orderly extends ByKey {}
+
+    @RocketMQMessageListener(topic = "${q}-key", consumerGroup = "${q}-all", messageModel = MessageModel.BROADCASTING)
+    static class Broadcast extends ByKey {}
+}
