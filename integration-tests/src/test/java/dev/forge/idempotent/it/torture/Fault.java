@@ -4,6 +4,7 @@ import dev.forge.idempotent.test.server.Machine;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
+import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.args.ClientType;
 import redis.clients.jedis.params.ClientKillParams;
@@ -109,6 +110,9 @@ enum Fault {
     }
 
     private static Jedis admin(Fleet fleet) {
-        return new Jedis(fleet.redis.host(), fleet.redis.port(), 60_000);
+        return new Jedis(
+                fleet.redis.host(),
+                fleet.redis.port(),
+                DefaultJedisClientConfig.builder().resp3().timeoutMillis(60_000).build());
     }
 }
