@@ -15,7 +15,8 @@ import org.springframework.util.StringUtils;
 /** Works out who calls. */
 public final class Callers {
 
-    private static final CallerDetails NO_REQUEST = new CallerDetails() {};
+    /** Stands for the request of a job, which has none. */
+    public static final Request NO_REQUEST = () -> null;
 
     private final @Nullable CallerResolver resolver;
     private final Supplier<@Nullable Principal> authenticated;
@@ -48,10 +49,12 @@ public final class Callers {
             return new Caller(ids == null ? name : List.of(name, ids), null, null);
         }
         Map<String, List<String>> credentials = headers(details, credentialHeaders);
-        if (ids != null || credentials != null) {
+        // A tenant is many callers.
+        boolean identified = ids != null && !ids.keySet().stream().allMatch(header -> header.contains("tenant"));
+        if (identified || credentials != null) {
             return new Caller(ids, credentials, null);
         }
-        return request == null ? Caller.NOBODY : new Caller(null, null, Objects.toString(request.address(), ""));
+        return details == NO_REQUEST ? Caller.NOBODY : new Caller(ids, null, Objects.toString(details.address(), ""));
     }
 
     private static @Nullable Map<String, List<String>> headers(CallerDetails details, List<String> names) {

@@ -66,6 +66,7 @@ public final class Handler {
     private final List<MethodParameter> parameters;
     private final HandlerArguments arguments;
     private final Operation ofValue;
+    private final Operation ofBytes;
     private final int declaredStatus;
     private final boolean answersByValueAlone;
     private final boolean takesOutput;
@@ -77,8 +78,8 @@ public final class Handler {
         Operation whole = method.operation();
         parameters = List.of(new AnnotatedMethod(method.method()).getMethodParameters());
         arguments = new HandlerArguments(whole.rule().label(), method.method(), parameters);
-        ofValue = new Operation(
-                whole.name(), whole.rule(), whole.mode(), whole.terms(), valueType, null, List.of(), "", false);
+        ofValue = returning(valueType, whole);
+        ofBytes = returning(byte[].class, whole);
         declaredStatus = annotation(ResponseStatus.class.getName())
                 .getValue("code", HttpStatus.class)
                 .map(HttpStatus::value)
@@ -138,6 +139,11 @@ public final class Handler {
         return ofValue;
     }
 
+    /** The operation as one that returns its response's bytes, which the application's codec may encrypt. */
+    Operation ofBytes() {
+        return ofBytes;
+    }
+
     int declaredStatus() {
         return declaredStatus;
     }
@@ -161,6 +167,10 @@ public final class Handler {
                 && (Arrays.asList(names).contains(type.getName())
                         || isAny(type.getSuperclass(), names)
                         || Arrays.stream(type.getInterfaces()).anyMatch(parent -> isAny(parent, names)));
+    }
+
+    private static Operation returning(Type type, Operation whole) {
+        return new Operation(whole.name(), whole.rule(), whole.mode(), whole.terms(), type, null, List.of(), "", false);
     }
 
     private static boolean isSideChannel(MethodParameter parameter) {

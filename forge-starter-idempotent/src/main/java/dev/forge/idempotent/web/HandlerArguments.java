@@ -99,16 +99,19 @@ public final class HandlerArguments {
         if (request.hasBodyOf(MediaType.MULTIPART_FORM_DATA_VALUE)) {
             return takesRawRequest ? Arrays.asList(selected, request.parts()) : selected;
         }
-        long length = request.bodyLength();
-        // Many clients send {} when they have nothing to say.
-        boolean emptyObject = length == 2 && request.hasBodyOf(MediaType.APPLICATION_JSON_VALUE);
-        if (length != 0 && (takesRawRequest || !(hasOwnResolver || emptyObject))) {
+        if (takesRawRequest ? request.bodyLength() != 0 : !hasOwnResolver && saysSomething(request)) {
             throw ErrorCode.KEY_INVALID.exception(
                     "No argument of " + label + " holds the request's body, so it cannot be"
                             + " told from another. Take it as a @RequestBody, or say what counts with the key and fingerprint"
                             + " attributes.");
         }
         return selected;
+    }
+
+    /** Many clients send {} when they have nothing to say, and some send nothing in chunks. */
+    private static boolean saysSomething(Incoming request) {
+        long length = request.bodyLength();
+        return length > 0 && !(length == 2 && request.hasBodyOf(MediaType.APPLICATION_JSON_VALUE));
     }
 
     private static boolean isBody(MethodParameter parameter) {

@@ -142,8 +142,12 @@ public abstract class HandlerEntry implements Entry {
     @Override
     public @Nullable Object replay(Call call, Result result) {
         if (result.kind() == Result.Kind.RESPONSE) {
+            Object stored = handler.results()
+                    .decode(handler.ofBytes(), new Result(Result.Kind.VALUE, result.bytes()))
+                    .map(decoded -> decoded.get(0))
+                    .orElse(null);
             try {
-                if (recording.answerWith(Response.replayOf(result))) {
+                if (stored instanceof byte[] bytes && recording.answerWith(Response.replayOf(bytes))) {
                     throw new Replayed();
                 }
             } catch (IOException e) {
@@ -201,8 +205,9 @@ public abstract class HandlerEntry implements Entry {
                 return without(Loss.NOT_RENDERED);
             }
             try {
-                Result stored = response.toResult();
-                return stored.bytes().length > recording.limit() ? without(Loss.TOO_LARGE) : execution.succeed(stored);
+                Result stored = handler.results().encode(handler.ofBytes(), response.toBytes());
+                return execution.succeed(
+                        stored.kind() == Result.Kind.VALUE ? new Result(Result.Kind.RESPONSE, stored.bytes()) : stored);
             } catch (IOException e) {
                 warn("has a header that is too long to store", e);
                 return execution.succeed(Result.NONE);

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.web;
 
+import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.aop.GuardedMethod;
 import dev.forge.idempotent.call.Results;
 import java.lang.annotation.Annotation;
@@ -54,6 +55,10 @@ public final class Handlers {
         }
         return mapping.method().length > 0
                 && Arrays.stream(mapping.method()).allMatch(each -> Handler.isSafe(each.name()));
+    }
+
+    public static boolean hasOwnKey(Idempotent annotation) {
+        return !annotation.key().isEmpty() || !annotation.keyGenerator().isEmpty();
     }
 
     /** {@code valueType} is that of the value which is rendered in the end. */

@@ -65,7 +65,7 @@ public abstract class Incoming implements Request {
     /** The parts of a multipart request, by name. */
     protected abstract @Nullable Object parts();
 
-    /** In bytes; -1 for a body of unknown length. */
+    /** In bytes, exact up to 2; -1 if only a handler that takes the request could tell. It may use the body up. */
     protected abstract long bodyLength();
 
     @Override

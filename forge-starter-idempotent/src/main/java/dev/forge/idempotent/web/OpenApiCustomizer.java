@@ -41,8 +41,7 @@ public final class OpenApiCustomizer implements GlobalOperationCustomizer {
             return operation;
         }
         Idempotent annotation = handler.method().annotation();
-        boolean hasOwnKey =
-                !annotation.key().isEmpty() || !annotation.keyGenerator().isEmpty();
+        boolean hasOwnKey = Handlers.hasOwnKey(annotation);
         if (!hasOwnKey && annotation.source() == KeySource.TOKEN) {
             addHeader(
                     operation,

@@ -1,6 +1,5 @@
 package dev.forge.idempotent.web;
 
-import dev.forge.idempotent.store.Result;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -31,7 +30,7 @@ public record Response(int status, Map<String, List<String>> headers, byte[] bod
             Set.of("set-cookie", "date", "content-length", "transfer-encoding", "connection", "keep-alive");
 
     /** The version, the flag, the status, the count of header lines, their names and values, and the body. */
-    Result toResult() throws IOException {
+    byte[] toBytes() throws IOException {
         List<Map.Entry<String, String>> lines = new ArrayList<>();
         headers.forEach((name, values) -> {
             if (!NEVER_STORED.contains(name.toLowerCase(Locale.ROOT))) {
@@ -50,12 +49,12 @@ public record Response(int status, Map<String, List<String>> headers, byte[] bod
         }
         out.writeInt(body.length);
         out.write(body);
-        return new Result(Result.Kind.RESPONSE, bytes.toByteArray());
+        return bytes.toByteArray();
     }
 
     /** The replay of a stored response. */
-    static Response replayOf(Result stored) throws IOException {
-        DataInputStream in = new DataInputStream(new ByteArrayInputStream(stored.bytes()));
+    static Response replayOf(byte[] stored) throws IOException {
+        DataInputStream in = new DataInputStream(new ByteArrayInputStream(stored));
         if (in.readByte() != VERSION) {
             throw new IOException("another version of the library wrote it");
         }

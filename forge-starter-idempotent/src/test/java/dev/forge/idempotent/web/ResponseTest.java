@@ -3,7 +3,6 @@ package dev.forge.idempotent.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import dev.forge.idempotent.store.Result;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -26,12 +25,12 @@ class ResponseTest {
     void isWrittenAsInTheGoldenSampleAndWithoutCookies() throws IOException {
         Map<String, List<String>> headers = Map.of("X-Tag", List.of("a", "é"), "SET-COOKIE", List.of("session=1"));
 
-        assertThat(new Response(201, headers, BODY, false).toResult()).isEqualTo(stored(GOLDEN));
+        assertThat(new Response(201, headers, BODY, false).toBytes()).isEqualTo(GOLDEN);
     }
 
     @Test
     void goldenSampleIsRead() throws IOException {
-        assertThat(Response.replayOf(stored(GOLDEN)))
+        assertThat(Response.replayOf(GOLDEN))
                 .usingRecursiveComparison()
                 .isEqualTo(new Response(
                         201, Map.of("X-Tag", List.of("a", "é"), "Idempotent-Replayed", List.of("true")), BODY, false));
@@ -41,14 +40,10 @@ class ResponseTest {
     void otherVersionsAndOtherLengthsAreRefused() {
         byte[] newer = GOLDEN.clone();
         newer[0] = 2;
-        assertThatIOException().isThrownBy(() -> Response.replayOf(stored(newer)));
+        assertThatIOException().isThrownBy(() -> Response.replayOf(newer));
         IntStream.rangeClosed(0, GOLDEN.length + 1)
                 .filter(length -> length != GOLDEN.length)
-                .forEach(length -> assertThatIOException()
-                        .isThrownBy(() -> Response.replayOf(stored(Arrays.copyOf(GOLDEN, length)))));
-    }
-
-    private static Result stored(byte[] bytes) {
-        return new Result(Result.Kind.RESPONSE, bytes);
+                .forEach(length ->
+                        assertThatIOException().isThrownBy(() -> Response.replayOf(Arrays.copyOf(GOLDEN, length))));
     }
 }

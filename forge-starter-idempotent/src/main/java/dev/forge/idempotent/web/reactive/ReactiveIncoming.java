@@ -3,6 +3,7 @@ package dev.forge.idempotent.web.reactive;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.web.Handler;
+import dev.forge.idempotent.web.Handlers;
 import dev.forge.idempotent.web.Incoming;
 import java.net.InetSocketAddress;
 import java.security.Principal;
@@ -81,8 +82,9 @@ final class ReactiveIncoming extends Incoming {
 
     private static boolean needsForm(Handler handler) {
         Idempotent annotation = handler.method().annotation();
+        boolean mayBeDerived = annotation.source() == KeySource.AUTO && !Handlers.hasOwnKey(annotation);
         return !handler.arguments().takesBody()
-                && (annotation.fingerprint().isEmpty() || annotation.source() == KeySource.TOKEN);
+                && (annotation.fingerprint().isEmpty() || annotation.source() == KeySource.TOKEN || mayBeDerived);
     }
 
     private static Mono<Form> form(ServerWebExchange exchange) {

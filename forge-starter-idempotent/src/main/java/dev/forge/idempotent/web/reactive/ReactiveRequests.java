@@ -24,7 +24,7 @@ public final class ReactiveRequests {
     private static final String[] WORKERS = {"*oundedElastic-*", "DefaultDispatcher-worker-*"};
 
     /** Its caller would otherwise match everybody, and so be given another user's result. */
-    private static final Request LOST = new Request() {
+    static final Request LOST = new Request() {
         @Override
         public @Nullable Object target() {
             return null;

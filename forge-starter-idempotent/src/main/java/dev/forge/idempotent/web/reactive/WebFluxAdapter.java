@@ -1,5 +1,9 @@
 package dev.forge.idempotent.web.reactive;
 
+import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.aop.Adapter;
 import dev.forge.idempotent.aop.Guard;
 import dev.forge.idempotent.aop.GuardedMethod;
@@ -7,6 +11,8 @@ import dev.forge.idempotent.aop.ReturnStyle;
 import dev.forge.idempotent.call.Body;
 import dev.forge.idempotent.call.Entry;
 import dev.forge.idempotent.call.Execution;
+import dev.forge.idempotent.key.Callers;
+import dev.forge.idempotent.key.Request;
 import dev.forge.idempotent.web.Handler;
 import dev.forge.idempotent.web.Handlers;
 import dev.forge.idempotent.web.Incoming;
@@ -22,6 +28,13 @@ import reactor.core.scheduler.Schedulers;
 
 /** Gives guarded methods the request that WebFlux serves, and its handler the key, the token and the replay. */
 public final class WebFluxAdapter implements Adapter, Ordered {
+
+    private static final Entry JOB = new Entry() {
+        @Override
+        public Request request() {
+            return Callers.NO_REQUEST;
+        }
+    };
 
     private final Handlers handlers;
 
@@ -40,10 +53,15 @@ public final class WebFluxAdapter implements Adapter, Ordered {
     }
 
     @Override
-    public Guard adapt(GuardedMethod method, Guard next) {
+    public Guard adapt(GuardedMethod method, Guard call) {
         if (Handlers.isLeftAlone(method)) {
             return Guard.NONE;
         }
+        Guard next = needsCaller(method.annotation())
+                ? call
+                : (invocation, entry) -> call.invoke(
+                        invocation,
+                        entry == Entry.PLAIN && ReactiveRequests.current() == ReactiveRequests.LOST ? JOB : entry);
         Handler handler = Handlers.isMapped(method)
                 ? handlers.add(method, method.operation().resultType())
                 : null;
@@ -57,6 +75,14 @@ public final class WebFluxAdapter implements Adapter, Ordered {
                 : (invocation, entry) -> Incoming.current() instanceof ReactiveIncoming request && entry == Entry.PLAIN
                         ? guarded.call(invocation, request, invocation.getArguments())
                         : next.invoke(invocation, entry);
+    }
+
+    /** Whether the caller is in the key, or could be given another's result. */
+    private static boolean needsCaller(Idempotent annotation) {
+        return !Handlers.hasOwnKey(annotation)
+                || annotation.source() == KeySource.TOKEN
+                || annotation.scope() == Scope.CALLER
+                || annotation.mode() == Mode.REPLAY;
     }
 
     private record Guarded(GuardedMethod method, @Nullable Handler handler, Guard next) {

@@ -90,9 +90,16 @@ class ServletIncoming extends Incoming {
 
     @Override
     protected long bodyLength() {
-        return request.getHeader(HttpHeaders.TRANSFER_ENCODING) == null
-                ? Math.max(0, request.getContentLengthLong())
-                : -1;
+        long declared = request.getContentLengthLong();
+        boolean chunked = request.getHeader(HttpHeaders.TRANSFER_ENCODING) != null;
+        if (!chunked && (declared >= 0 || request.getProtocol().startsWith("HTTP/1"))) {
+            return Math.max(0, declared);
+        }
+        try {
+            return request.getInputStream().readNBytes(3).length;
+        } catch (IOException | IllegalStateException unreadable) {
+            return Long.MAX_VALUE;
+        }
     }
 
     /** For work that can outlive the request, which the container then gives to another client. */

@@ -1,14 +1,18 @@
 package dev.forge.idempotent.it.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.support.Http.Response;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
 
 class CallersIT extends WebTest {
 
@@ -115,5 +119,22 @@ class CallersIT extends WebTest {
                         payments.chargeLater(key).block(),
                         payments.chargeLater(key).block()))
                 .containsOnly(2);
+    }
+
+    @OnBothStacks
+    void tenantAloneNamesNoCaller(Stack stack) {
+        Http.Request request = stack.http().post("/unguarded/charge").header("X-Tenant-Id", key);
+        assertRan(request.send());
+        assertProblem(request.send(), 409, "duplicate");
+    }
+
+    @Test
+    void jobOnAReactorThreadRunsWhereNoResultCanGoAstray() {
+        Payments payments = Stack.NETTY.app().bean(Payments.class);
+        Mono<Long> tick = Mono.delay(Duration.ZERO);
+        Mono<Integer> shipping = tick.flatMap(now -> payments.ship(key));
+        assertThat(shipping.block()).isOne();
+        assertThatThrownBy(shipping::block).isInstanceOf(IdempotentException.Duplicate.class);
+        assertThatThrownBy(tick.flatMap(now -> payments.settle(key))::block).hasMessageContaining("SHARED");
     }
 }

@@ -183,6 +183,12 @@ class Orders {
         return desk.receipt();
     }
 
+    @Idempotent(fingerprint = "none")
+    @PostMapping("/no-fingerprint")
+    public int noFingerprint() {
+        return desk.run();
+    }
+
     @Idempotent
     @PostMapping("/cards")
     public int card(@RequestBody Card card) {

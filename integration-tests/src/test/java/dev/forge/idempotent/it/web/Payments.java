@@ -37,6 +37,11 @@ class Payments {
         return inner.get();
     }
 
+    @Idempotent(key = "#order")
+    public Mono<Integer> ship(String order) {
+        return Mono.fromFuture(desk);
+    }
+
     @Idempotent(source = KeySource.HEADER)
     public int needsKey() {
         return desk.run();

@@ -5,8 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.support.Http.Response;
 import java.io.IOException;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -153,6 +159,42 @@ class RequestsIT extends WebTest {
         }
         assertThat(desk.runs()).isZero();
         assertRan(order.get().header(KEY, key + ",".repeat(255 - key.length())).send());
+    }
+
+    @OnBothStacks
+    void emptyBodyMayComeInChunks(Stack stack) {
+        Function<String, Response> with = body -> keyed(stack.http(), "/map")
+                .body("application/json", unmeasured(body))
+                .send();
+        assertReplays(with.apply(""), with.apply("{}"));
+        if (stack == Stack.TOMCAT) {
+            assertProblem(with.apply(ORDER), 400, "key_invalid");
+        }
+    }
+
+    @OnBothStacks
+    void http2BodyWithoutALengthIsABody(Stack stack) throws Exception {
+        HttpClient client = HttpClient.newHttpClient();
+        HttpRequest.Builder request = HttpRequest.newBuilder(stack.http().uri("/raw"));
+        // The connection is upgraded by a request that has no body.
+        client.send(request.build(), BodyHandlers.discarding());
+        request.header(KEY, key).header("Content-Type", "application/json").POST(unmeasured(ORDER));
+        HttpResponse<String> refused = client.send(request.build(), BodyHandlers.ofString());
+        assertThat(refused.version()).isEqualTo(HttpClient.Version.HTTP_2);
+        assertThat(refused.body()).contains("key_invalid");
+        assertThat(desk.runs()).isZero();
+    }
+
+    @OnBothStacks
+    void formCountsInADerivedKeyWhateverTheFingerprint(Stack stack) {
+        Http.Request request = asUser(stack.http(), "/no-fingerprint");
+        assertRan(request.form("a=1").send());
+        assertRan(request.form("a=2").send());
+        assertProblem(request.send(), 409, "duplicate");
+    }
+
+    private static BodyPublisher unmeasured(String body) {
+        return BodyPublishers.fromPublisher(BodyPublishers.ofString(body));
     }
 
     private Response upload(Stack stack, String path, String boundary, String name, String content) {

@@ -68,6 +68,7 @@ enum Stack {
                         this == TOMCAT ? ServletShop.class : ReactiveShop.class)
                 .with(Feature.SECURITY)
                 .bean("time", TIME)
+                .property("server.http2.enabled", true)
                 .property("server.compression.enabled", true)
                 .property("server.compression.min-response-size", "1KB")
                 .property("server.forward-headers-strategy", "framework")
