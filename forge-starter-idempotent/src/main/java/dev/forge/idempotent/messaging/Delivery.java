@@ -1,5 +1,6 @@
 package dev.forge.idempotent.messaging;
 
+import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.aop.GuardedMethod;
 import dev.forge.idempotent.call.Body;
@@ -178,6 +179,11 @@ public abstract class Delivery {
         }
         halt = new Halt(position, reason, refusal);
         return halt;
+    }
+
+    /** The batch is cut short although no message of it is busy. */
+    final void deferFrom(int position, String listener) {
+        haltAt(position, listener, ErrorCode.IN_PROGRESS.exception("A smaller batch goes first."));
     }
 
     /** There is no key of ours to wait for, so a pause keeps the message from spinning. */

@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 /** One message of a delivery. */
 public final class Envelope {
 
+    static final CompletableFuture<Boolean> DONE = CompletableFuture.completedFuture(true);
+
     final @Nullable Object id;
     final String group;
     final @Nullable Object body;

@@ -4,14 +4,11 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.aop.GuardedMethod;
 import dev.forge.idempotent.call.Call;
-import dev.forge.idempotent.call.Execution;
 import dev.forge.idempotent.codec.Digest;
 import dev.forge.idempotent.engine.Claim;
 import dev.forge.idempotent.engine.Verdict;
 import dev.forge.idempotent.key.CallKey;
-import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.store.Futures;
 import dev.forge.idempotent.store.Result;
 import dev.forge.idempotent.store.StoredRecord;
@@ -21,13 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * Decides what becomes of each message in one call of a listener method. A single message is a batch of one.
@@ -36,19 +28,14 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * one is skipped, and any other halts the delivery there. It waits for a busy key only while it holds none, so batches
  * that overlap cannot deadlock.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // The engine sees a completion through. Releases are waited for.
 final class Handling {
-
-    private static final Log log = LogFactory.getLog(Handling.class);
-    private static final CompletableFuture<Boolean> DONE = CompletableFuture.completedFuture(true);
 
     private final Delivery delivery;
     private final ListenerMethod method;
     private final MethodInvocation invocation;
     private final List<Item> items = new ArrayList<>();
     private final Map<Digest, Item> firsts = new HashMap<>();
-    private final List<Item> fresh = new ArrayList<>();
-    private final List<Execution> executions = new ArrayList<>();
+    private final Run fresh;
     private @Nullable Hold hold;
     private @Nullable Object reply;
     private boolean reentered;
@@ -57,6 +44,7 @@ final class Handling {
         this.delivery = delivery;
         this.method = method;
         this.invocation = invocation;
+        this.fresh = new Run(delivery, method, invocation);
     }
 
     @Nullable
@@ -69,14 +57,14 @@ final class Handling {
             }
         } catch (RuntimeException | Error failure) {
             giveBack(0);
-            awaitAll(executions.stream().map(Execution::fail));
+            fresh.cancel();
             throw failure;
         }
         if (reentered) {
             return invocation.proceed();
         }
-        if (!fresh.isEmpty()) {
-            invoke();
+        if (fresh.size() > 0) {
+            reply = fresh.invoke();
         }
         Delivery.Halt halt = delivery.halt();
         if (halt != null && !halt.defers() && !delivery.isBatch()) {
@@ -110,6 +98,11 @@ final class Handling {
     private boolean sort() {
         claimFrom(0);
         for (Item item : items) {
+            if (fresh.size() >= method.batchLimit()) {
+                giveBack(item.index);
+                delivery.deferFrom(item.envelope.position(), method.label());
+                return false;
+            }
             try {
                 if (!take(item, verdictOf(item))) {
                     giveBack(item.index + 1);
@@ -144,7 +137,7 @@ final class Handling {
                     new StoredRecord(KeyState.DONE, 0, original.fingerprint(), null, original.result()));
         }
         Verdict verdict = Futures.await(claimed == null ? item.call().claim() : claimed);
-        if (!Hold.isBusy(verdict) || !fresh.isEmpty()) {
+        if (!Hold.isBusy(verdict) || fresh.size() > 0) {
             return Hold.cutShort(verdict);
         }
         giveBack(item.index + 1);
@@ -164,7 +157,7 @@ final class Handling {
         Item first = firsts.getOrDefault(key.digest(), item);
         if (first.index != item.index) {
             Receipt receipt = first.envelope.receipt();
-            CompletableFuture<Boolean> ran = receipt == null ? DONE : receipt.outcome();
+            CompletableFuture<Boolean> ran = receipt == null ? Envelope.DONE : receipt.outcome();
             return new Unsettled.Original(
                     first.call().key().fingerprint(),
                     Result.NULL,
@@ -179,12 +172,7 @@ final class Handling {
     private boolean take(Item item, Verdict verdict) {
         Call call = item.call();
         if (verdict instanceof Claim claim) {
-            fresh.add(item);
-            executions.add(call.start(claim));
-            Receipt receipt = item.envelope.receipt();
-            if (receipt != null) {
-                receipt.holdsKeyFor(call.operation().terms().lease());
-            }
+            fresh.add(item, claim);
             return true;
         }
         if (call.isReentry(verdict)) {
@@ -197,110 +185,14 @@ final class Handling {
             delivery.haltAt(item.envelope.position(), method.label(), call.refusal(refused.error()));
             return false;
         }
-        skip(item);
+        item.skip();
         return true;
     }
 
-    private void skip(Item item) {
-        if (item.envelope.original() == null) {
-            item.envelope.repeats(DONE);
-        }
-        if (item.call().key().kind() == KeyKind.DERIVED) {
-            log.warn(method.label() + " skipped a message that has no id, because it has handled an equal payload."
-                    + " Give each message an id, or set key on @Idempotent.");
-        }
-    }
-
     private void giveBack(int index) {
-        awaitAll(items.subList(index, items.size()).stream()
+        Run.awaitAll(items.subList(index, items.size()).stream()
                 .map(Item::takeClaim)
                 .filter(Objects::nonNull)
                 .map(Call::abandon));
-    }
-
-    private void invoke() throws Throwable {
-        try {
-            reply = delivery.isBatch() ? invokeBatch() : executions.get(0).invoke(GuardedMethod.now(invocation));
-        } catch (Throwable failure) {
-            failed(failure);
-            return;
-        }
-        if (executions.get(0).wasDoneBefore()) {
-            foundInLedger(fresh.get(0), executions.get(0));
-            return;
-        }
-        if (executions.get(0).isFailure(reply)) {
-            awaitAll(executions.stream().map(Execution::fail));
-            return;
-        }
-        for (int i = 0; i < fresh.size(); i++) {
-            succeeded(fresh.get(i), executions.get(i));
-        }
-    }
-
-    private @Nullable Object invokeBatch() throws Throwable {
-        List<Integer> indexes = fresh.stream().map(item -> item.index).toList();
-        MethodInvocation filtered =
-                ((ProxyMethodInvocation) invocation).invocableClone(method.only(indexes, invocation.getArguments()));
-        delivery.giving(fresh.stream().map(item -> item.envelope).toList());
-        return Execution.invokeTogether(executions, GuardedMethod.later(filtered));
-    }
-
-    private void foundInLedger(Item item, Execution execution) {
-        Futures.await(execution.returned(reply));
-        reply = execution.answer(reply);
-        if (item.refusal() instanceof IdempotentException.Conflict conflict) {
-            delivery.haltAt(item.envelope.position(), method.label(), conflict);
-        } else {
-            skip(item);
-        }
-    }
-
-    private void succeeded(Item item, Execution execution) {
-        Result result = delivery.isBatch() || !execution.wantsResult() ? Result.NULL : execution.encode(reply);
-
-        // The call itself follows a transaction that tells of its end.
-        boolean followed = TransactionSynchronizationManager.isSynchronizationActive()
-                && TransactionSynchronizationManager.isActualTransactionActive();
-        Receipt receipt = Receipt.both(item.envelope.receipt(), followed ? null : delivery.transaction());
-        if (receipt == null) {
-            execution.succeed(result);
-            return;
-        }
-        Unsettled unsettled = delivery.unsettled();
-        if (unsettled != null) {
-            unsettled.add(item.call().key(), result, receipt);
-        }
-        CompletableFuture<?> settled =
-                receipt.then(confirmed -> confirmed ? execution.succeed(result) : execution.fail());
-        if (!receipt.outcome().getNow(true)) {
-            Futures.await(settled);
-        }
-    }
-
-    /** Throws the failure on, unless it is a nested call's refusal that halts the delivery. */
-    private void failed(Throwable failure) throws Throwable {
-        reply = null;
-        int blamed = delivery.blamed(failure);
-        int done = Math.max(blamed, 0);
-        executions.subList(0, done).forEach(execution -> execution.succeed(Result.NULL));
-        // What comes after the item that is blamed has not run, so no exception can make its outcome unknown.
-        int tried = blamed < 0 ? executions.size() : blamed + 1;
-        awaitAll(Stream.concat(
-                executions.subList(done, tried).stream().map(execution -> execution.threw(failure)),
-                executions.subList(tried, executions.size()).stream().map(Execution::fail)));
-        Envelope first = fresh.get(done).envelope;
-        IdempotentException nested = Delivery.refusalIn(failure);
-        if (nested == null) {
-            throw blamed < 0 ? failure : delivery.blame(failure, first);
-        }
-        Delivery.Halt halt = delivery.haltAfterNested(first.position(), method.label(), nested);
-        if (!halt.defers() && blamed < 0) {
-            throw delivery.notRetryable(halt.reason(), failure);
-        }
-    }
-
-    private static void awaitAll(Stream<CompletableFuture<?>> settlements) {
-        Futures.await(CompletableFuture.allOf(settlements.toArray(CompletableFuture<?>[]::new)));
     }
 }

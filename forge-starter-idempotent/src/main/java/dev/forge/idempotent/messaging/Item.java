@@ -11,11 +11,15 @@ import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.store.Result;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.messaging.Message;
 
 /** One message as a call. */
 final class Item implements Entry {
+
+    private static final Log log = LogFactory.getLog(Item.class);
 
     final Envelope envelope;
     final int index;
@@ -44,6 +48,17 @@ final class Item implements Entry {
 
     Call call() {
         return call;
+    }
+
+    /** The method does not run for this message, because it has done so before. */
+    void skip() {
+        if (envelope.original() == null) {
+            envelope.repeats(Envelope.DONE);
+        }
+        if (call.key().kind() == KeyKind.DERIVED) {
+            log.warn(method.label() + " skipped a message that has no id, because it has handled an equal payload."
+                    + " Give each message an id, or set key on @Idempotent.");
+        }
     }
 
     void claim() {

@@ -43,6 +43,9 @@ public final class ListenerMethod {
     /** In a batch, these arguments have an element for each message. */
     private final int[] lists;
 
+    /** Lowered while the item that a nested call refuses is sought. Consumers that race on it only slow the search. */
+    private volatile int batchLimit = Integer.MAX_VALUE;
+
     ListenerMethod(GuardedMethod guarded) {
         this.guarded = guarded;
         this.parameters = List.of(new AnnotatedMethod(guarded.method()).getMethodParameters());
@@ -131,6 +134,14 @@ public final class ListenerMethod {
                                 || isAllHeaders(parameter)),
                 "its container is in manual mode, but it has no " + acknowledger.getSimpleName()
                         + " parameter to acknowledge with. Add one, or let the container acknowledge.");
+    }
+
+    int batchLimit() {
+        return batchLimit;
+    }
+
+    void limitBatches(long items) {
+        batchLimit = (int) Math.min(items, Integer.MAX_VALUE);
     }
 
     GuardedMethod guarded() {

@@ -65,6 +65,18 @@ abstract class BatchContract<B extends Broker> extends BrokerTest<B> {
     }
 
     @Test
+    void itemThatANestedCallRefusesDiesAlone() {
+        String[] all = messages(7);
+        String bad = all[4];
+        probe.everyRun(bad, () -> app.bean(Elsewhere.class).pay(":", () -> {}));
+        sendTogether("batch", all);
+        probe.awaitDeadLetter(bad);
+        Probe.soon().until(() -> probe.runs.containsAll(List.of(all)));
+        awaitDrained("batch");
+        assertThat(probe.deadLetters).filteredOn(List.of(all)::contains).containsExactly(bad);
+    }
+
+    @Test
     void consumersWithOverlappingBatchesRunEachItemOnce() {
         List<String> all = List.of(messages(100));
         List<String> reversed = new ArrayList<>(all);

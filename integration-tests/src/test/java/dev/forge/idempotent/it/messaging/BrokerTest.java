@@ -79,6 +79,16 @@ abstract class BrokerTest<B extends Broker> {
         }
     }
 
+    /** Sends messages while a first attempt at {@link #text} runs elsewhere, and fails that after so many deliveries. */
+    void sendWhileBusy(String name, int deliveries, String... texts) {
+        try (Elsewhere.Attempt first = Elsewhere.begin(app, text)) {
+            send(name, texts);
+            probe.awaitDeliveries(text, deliveries);
+            assertThat(first.ended()).isNotDone();
+            assertThat(probe.runs(text)).as("runs").isZero();
+        }
+    }
+
     void awaitDrained(String name) {
         Probe.soon().until(() -> broker.isDrained(app, queue(name)));
     }

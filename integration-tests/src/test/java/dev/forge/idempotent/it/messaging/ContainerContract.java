@@ -74,11 +74,7 @@ abstract class ContainerContract<B extends Broker> extends BrokerTest<B> {
 
     @Test
     void manualMessageOutlastsAFirstAttemptThatFails() {
-        Elsewhere.Attempt first = Elsewhere.begin(app, text);
-        try (first) {
-            send("manual", text);
-            probe.awaitDeliveries(text, 3);
-        }
+        sendWhileBusy("manual", 3, text);
         acks().acknowledge(text);
         assertConsumed("manual", text, 1);
     }
@@ -113,21 +109,13 @@ abstract class ContainerContract<B extends Broker> extends BrokerTest<B> {
 
     @Test
     void transactedMessageOutlastsAFirstAttemptThatFails() {
-        Elsewhere.Attempt first = Elsewhere.begin(app, text);
-        try (first) {
-            send("tx", text);
-            probe.awaitDeliveries(text, 3);
-        }
+        sendWhileBusy("tx", 3, text);
         assertConsumed("tx", text, 1);
     }
 
     @Test
     void listenersErrorHandlerSeesFailuresButNoBusyMessage() {
-        Elsewhere.Attempt first = Elsewhere.begin(app, text);
-        try (first) {
-            send("class", text, text);
-            probe.awaitDeliveries(text, 3);
-        }
+        sendWhileBusy("class", 3, text, text);
         assertConsumed("class", text, 1);
         String failing = message();
         probe.failOnce(failing);
@@ -137,11 +125,7 @@ abstract class ContainerContract<B extends Broker> extends BrokerTest<B> {
 
     @Test
     void unguardedListenerDoesNotLoseAMessageWhoseServiceIsBusy() {
-        Elsewhere.Attempt first = Elsewhere.begin(app, text);
-        try (first) {
-            send("plain", text);
-            probe.awaitDeliveries(text, 2);
-        }
+        sendWhileBusy("plain", 2, text);
         assertConsumed("plain", text, 1);
         send("plain", text);
         probe.awaitDeadLetter(text);

@@ -3,6 +3,7 @@ package dev.forge.idempotent.it.messaging;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.it.support.App;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 
 /** A service that shares its keys with the listeners, and so can hold one for as long as a test likes. */
@@ -10,7 +11,7 @@ class Elsewhere {
 
     static final String PAY = "pay";
 
-    @Idempotent(name = PAY, key = Probe.KEY)
+    @Idempotent(name = PAY, key = Probe.KEY, keepOn = CancellationException.class)
     void pay(String text, @IdempotentIgnore Runnable work) {
         work.run();
     }

@@ -89,22 +89,14 @@ class KafkaContainersIT extends ContainerContract<KafkaBroker> {
 
     @Test
     void busyRecordComesAgainWhereAcknowledgementsAreUnordered() {
-        Elsewhere.Attempt first = Elsewhere.begin(app, text);
-        try (first) {
-            send("unordered", text);
-            probe.awaitDeliveries(text, 2);
-        }
+        sendWhileBusy("unordered", 2, text);
         acks().acknowledge(text);
         assertConsumed("unordered", text, 1);
     }
 
     @Test
     void busyRecordOutlastsTheTenAttemptsOfAContainerWithNoErrorHandler() {
-        Elsewhere.Attempt first = Elsewhere.begin(app, text);
-        try (first) {
-            send("bare", text);
-            probe.awaitDeliveries(text, 12);
-        }
+        sendWhileBusy("bare", 12, text);
         assertConsumed("bare", text, 1);
         assertThat(app.bean(Methods.class).intercepted()).contains(text);
     }

@@ -12,6 +12,7 @@ import dev.forge.idempotent.it.support.AppProcess;
 import dev.forge.idempotent.test.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -88,12 +89,7 @@ abstract class ListenerContract<B extends Broker> extends BrokerTest<B> {
 
     @Test
     void messageOutlastsAFirstAttemptThatFails() {
-        try (Elsewhere.Attempt first = Elsewhere.begin(app, text)) {
-            send("key", text);
-            probe.awaitDeliveries(text, 3);
-            assertThat(first.ended()).isNotDone();
-            assertThat(probe.runs(text)).isZero();
-        }
+        sendWhileBusy("key", 3, text);
         assertConsumed("key", text, 1);
     }
 
@@ -128,6 +124,15 @@ abstract class ListenerContract<B extends Broker> extends BrokerTest<B> {
     @Test
     void missingKeyTakesTheDeadLetterPathOnce() {
         assertDiesWithoutRunning(":" + Probe.unique());
+    }
+
+    @Test
+    void unknownOutcomeTakesTheDeadLetterPathOnce() {
+        assertThatThrownBy(() -> app.bean(Elsewhere.class).pay(text, () -> {
+                    throw new CancellationException();
+                }))
+                .isInstanceOf(CancellationException.class);
+        assertDiesWithoutRunning(text);
     }
 
     private void assertDiesWithoutRunning(String bad) {

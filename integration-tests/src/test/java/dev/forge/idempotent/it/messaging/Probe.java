@@ -58,6 +58,13 @@ final class Probe {
         during.put(text, action);
     }
 
+    void everyRun(String text, Runnable action) {
+        nextRun(text, () -> {
+            everyRun(text, action);
+            action.run();
+        });
+    }
+
     void failOnce(String text) {
         nextRun(text, () -> {
             throw new IllegalStateException("The test fails " + text);

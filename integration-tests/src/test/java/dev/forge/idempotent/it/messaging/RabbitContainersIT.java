@@ -73,12 +73,8 @@ class RabbitContainersIT extends ContainerContract<RabbitBroker> {
 
     @Test
     void applicationsRetriesAndErrorHandlerAreNotUsedOnABusyMessage() {
-        Elsewhere.Attempt first = Elsewhere.begin(app, text);
-        try (first) {
-            probe.failOnce(text);
-            send("retry", text);
-            probe.awaitDeliveries(text, 4);
-        }
+        probe.failOnce(text);
+        sendWhileBusy("retry", 4, text);
         assertConsumed("retry", text, 2);
         send("retry", text + "0");
         probe.awaitDeadLetter(text + "0");

@@ -71,6 +71,11 @@ final class RocketMqBroker implements Broker {
                 .get();
     }
 
+    String request(String topic, String text) throws Exception {
+        Message reply = PRODUCER.get().request(new Message(topic, text.getBytes(StandardCharsets.UTF_8)), 60_000);
+        return new String(reply.getBody(), StandardCharsets.UTF_8);
+    }
+
     @Override
     public boolean isDrained(App app, String topic) {
         DefaultMQPushConsumer consumer = container(app, topic).getConsumer();

@@ -10,6 +10,7 @@ import org.apache.rocketmq.spring.annotation.ConsumeMode;
 import org.apache.rocketmq.spring.annotation.MessageModel;
 import org.apache.rocketmq.spring.annotation.RocketMQMessageListener;
 import org.apache.rocketmq.spring.core.RocketMQListener;
+import org.apache.rocketmq.spring.core.RocketMQReplyListener;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 
@@ -47,6 +48,20 @@ class RocketMqIT extends ListenerContract<RocketMqBroker> {
         send("key", keyless);
         probe.awaitDeadLetter(keyless);
         assertThat(probe.deliveries(keyless)).isOne();
+    }
+
+    @Test
+    void duplicateGetsTheFirstReply() throws Exception {
+        broker.create(queue("reply"));
+        try (App replying = application(Replies.class)
+                .property("suffix", "-reply")
+                .bean("probe", probe)
+                .start()) {
+            String first = broker.request(queue("reply"), text);
+            assertThat(broker.request(queue("reply"), text)).isNotBlank().isEqualTo(first);
+            Probe.soon().until(() -> broker.isDrained(replying, queue("reply")));
+            assertThat(probe.runs(text)).isOne();
+        }
     }
 
     @Test
@@ -90,6 +105,22 @@ class RocketMqIT extends ListenerContract<RocketMqBroker> {
             consumeMode = ConsumeMode.ORDERLY,
             consumeFromWhere = CONSUME_FROM_FIRST_OFFSET)
     static class Orderly extends ByKey {}
+
+    @RocketMQMessageListener(
+            topic = "${q}-reply",
+            consumerGroup = "${q}-reply",
+            consumeFromWhere = CONSUME_FROM_FIRST_OFFSET)
+    static class Replies implements RocketMQReplyListener<String, String> {
+        @Autowired
+        Probe probe;
+
+        @Idempotent(key = Probe.KEY)
+        @Override
+        public String onMessage(String text) {
+            probe.run(text);
+            return Probe.unique();
+        }
+    }
 
     @RocketMQMessageListener(topic = "${q}-key", consumerGroup = "${q}-all", messageModel = MessageModel.BROADCASTING)
     static class Broadcast extends ByKey {}
