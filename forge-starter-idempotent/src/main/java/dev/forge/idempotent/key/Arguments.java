@@ -66,6 +66,11 @@ public final class Arguments {
                 .toArray();
     }
 
+    /** Whether none counts. */
+    public boolean isEmpty() {
+        return counted.length == 0;
+    }
+
     /** A lone argument stands for itself, so it matches the same value given to the template. */
     public @Nullable Object select(@Nullable Object[] arguments) {
         @Nullable Object[] selected = new Object[counted.length];

@@ -2,6 +2,8 @@ package dev.forge.idempotent.web;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentIgnore;
+import dev.forge.idempotent.aop.Guard;
+import dev.forge.idempotent.aop.GuardedMethod;
 import dev.forge.idempotent.key.Arguments;
 import dev.forge.idempotent.key.ClientKey;
 import java.io.InputStream;
@@ -13,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.MethodParameter;
@@ -100,12 +103,33 @@ public final class HandlerArguments {
             return takesRawRequest ? Arrays.asList(selected, request.parts()) : selected;
         }
         if (takesRawRequest ? request.bodyLength() != 0 : !hasOwnResolver && saysSomething(request)) {
-            throw ErrorCode.KEY_INVALID.exception(
-                    "No argument of " + label + " holds the request's body, so it cannot be"
-                            + " told from another. Take it as a @RequestBody, or say what counts with the key and fingerprint"
-                            + " attributes.");
+            throw unseenBody(label);
         }
         return selected;
+    }
+
+    /** A service that is given nothing but the request would have one derived key for all bodies. */
+    public static Guard refusingUnseenBody(GuardedMethod method, Guard next, Supplier<@Nullable Incoming> current) {
+        boolean blind = !Handlers.isMapped(method)
+                && !Handlers.hasOwnKey(method.annotation())
+                && new Arguments(method.method()).isEmpty()
+                && Arrays.stream(method.method().getParameterTypes())
+                        .anyMatch(type -> Handler.isAny(type, RAW_REQUESTS));
+        return !blind
+                ? next
+                : (invocation, entry) -> {
+                    Incoming request = entry.request() instanceof Incoming own ? own : current.get();
+                    if (request != null && !request.hasCountedForm() && request.bodyLength() != 0) {
+                        throw unseenBody(method.operation().rule().label());
+                    }
+                    return next.invoke(invocation, entry);
+                };
+    }
+
+    private static RuntimeException unseenBody(String label) {
+        return ErrorCode.KEY_INVALID.exception("No argument of " + label + " holds the request's body, so it cannot be"
+                + " told from another. Take it as an argument, in a handler a @RequestBody, or say what counts with the"
+                + " key and fingerprint attributes.");
     }
 
     /** Many clients send {} when they have nothing to say, and some send nothing in chunks. */

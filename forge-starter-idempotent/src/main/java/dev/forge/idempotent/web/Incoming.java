@@ -62,6 +62,11 @@ public abstract class Incoming implements Request {
     /** The query's and the form's. */
     protected abstract Map<String, List<String>> parameters();
 
+    /** Whether its body is a form whose fields are among the parameters. */
+    protected boolean hasCountedForm() {
+        return false;
+    }
+
     /** The parts of a multipart request, by name. */
     protected abstract @Nullable Object parts();
 

@@ -41,6 +41,14 @@ class ArgumentsTest {
     }
 
     @Test
+    void knowsWhetherAnyCounts() {
+        assertThat(new Arguments(ClassUtils.getMethod(Object.class, "toString")).isEmpty())
+                .isTrue();
+        assertThat(new Arguments(ClassUtils.getMethod(Object.class, "equals", Object.class)).isEmpty())
+                .isFalse();
+    }
+
+    @Test
     void applicationsOwnPrincipalCountsAndTheModelDoesNot() {
         Payee payee = new Payee("shop");
         assertThat(select("data", payee, new BindingAwareModelMap())).isEqualTo(Arrays.asList(payee, null));

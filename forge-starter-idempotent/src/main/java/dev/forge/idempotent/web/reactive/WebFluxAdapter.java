@@ -14,6 +14,7 @@ import dev.forge.idempotent.call.Execution;
 import dev.forge.idempotent.key.Callers;
 import dev.forge.idempotent.key.Request;
 import dev.forge.idempotent.web.Handler;
+import dev.forge.idempotent.web.HandlerArguments;
 import dev.forge.idempotent.web.Handlers;
 import dev.forge.idempotent.web.Incoming;
 import dev.forge.idempotent.web.ServiceEntry;
@@ -58,7 +59,7 @@ public final class WebFluxAdapter implements Adapter, Ordered {
             return Guard.NONE;
         }
         Guard next = needsCaller(method.annotation())
-                ? call
+                ? HandlerArguments.refusingUnseenBody(method, call, Incoming::current)
                 : (invocation, entry) -> call.invoke(
                         invocation,
                         entry == Entry.PLAIN && ReactiveRequests.current() == ReactiveRequests.LOST ? JOB : entry);

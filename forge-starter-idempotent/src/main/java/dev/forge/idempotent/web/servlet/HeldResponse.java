@@ -119,6 +119,10 @@ final class HeldResponse extends HttpServletResponseWrapper {
         if (language != null) {
             headers.put(HttpHeaders.CONTENT_LANGUAGE, List.of(language));
         }
+        if (containsHeader(HttpHeaders.LOCATION)) {
+            // The redirects that Servlet 6.1 added set it behind this wrapper.
+            setByHandler.add(HttpHeaders.LOCATION);
+        }
         setByHandler.forEach(name -> headers.putIfAbsent(name, List.copyOf(getHeaders(name))));
         if (getContentType() != null) {
             headers.put(HttpHeaders.CONTENT_TYPE, List.of(getContentType()));

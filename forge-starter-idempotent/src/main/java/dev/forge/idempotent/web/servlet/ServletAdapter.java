@@ -7,6 +7,7 @@ import dev.forge.idempotent.aop.ReturnStyle;
 import dev.forge.idempotent.call.Entry;
 import dev.forge.idempotent.codec.Content;
 import dev.forge.idempotent.web.Handler;
+import dev.forge.idempotent.web.HandlerArguments;
 import dev.forge.idempotent.web.Handlers;
 import dev.forge.idempotent.web.Incoming;
 import dev.forge.idempotent.web.ServiceEntry;
@@ -68,7 +69,7 @@ public final class ServletAdapter implements Adapter, Ordered {
         }
         Guard asService = method.style() == ReturnStyle.VALUE ? next : carryingRequest(next);
         if (!Handlers.isMapped(method)) {
-            return asService;
+            return HandlerArguments.refusingUnseenBody(method, asService, ServletAdapter::currentRequest);
         }
         LaterValue later = LaterValue.of(method);
         Handler handler =

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.RequestPath;
 import org.springframework.util.LinkedCaseInsensitiveMap;
@@ -77,6 +78,11 @@ class ServletIncoming extends Incoming {
         Map<String, List<String>> parameters = new HashMap<>();
         request.getParameterMap().forEach((name, values) -> parameters.put(name, Arrays.asList(values)));
         return parameters;
+    }
+
+    @Override
+    protected boolean hasCountedForm() {
+        return hasBodyOf(MediaType.APPLICATION_FORM_URLENCODED_VALUE);
     }
 
     @Override

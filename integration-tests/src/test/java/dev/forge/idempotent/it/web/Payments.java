@@ -4,8 +4,10 @@ import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
+import jakarta.servlet.ServletRequest;
 import java.util.UUID;
 import java.util.function.Supplier;
+import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** A guarded service. */
@@ -39,6 +41,16 @@ class Payments {
 
     @Idempotent(key = "#order")
     public Mono<Integer> ship(String order) {
+        return Mono.fromFuture(desk);
+    }
+
+    @Idempotent
+    public int notified(ServletRequest request) {
+        return desk.run();
+    }
+
+    @Idempotent
+    public Mono<Integer> notified(ServerWebExchange exchange) {
         return Mono.fromFuture(desk);
     }
 

@@ -122,6 +122,12 @@ class ReactiveShop {
             return RequestWork.fromCallable(() -> payments.charge("book"));
         }
 
+        @PostMapping("/unguarded/notice")
+        @ResponseBody
+        public Mono<Integer> notice(ServerWebExchange exchange) {
+            return payments.notified(exchange);
+        }
+
         @PostMapping("/page-token")
         @ResponseBody
         public Mono<String> token() {

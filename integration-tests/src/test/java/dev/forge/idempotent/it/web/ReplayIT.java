@@ -227,4 +227,13 @@ class ReplayIT extends WebTest {
         assertThat(request.send().toString()).isEqualTo("403 ");
         assertThat(desk.runs()).isOne();
     }
+
+    @Test
+    void redirectWithAStatusKeepsItsLocation() {
+        Http.Request request = keyed(Stack.TOMCAT.http(), "/see-other");
+        int status = request.send().status();
+        Response again = request.send();
+        assertThat(again.status()).isEqualTo(status);
+        assertThat(again.header("Location")).endsWith("/orders/1");
+    }
 }

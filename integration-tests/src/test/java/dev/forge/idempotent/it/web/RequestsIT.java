@@ -193,6 +193,12 @@ class RequestsIT extends WebTest {
         assertProblem(request.send(), 409, "duplicate");
     }
 
+    @OnBothStacks
+    void serviceThatIsGivenOnlyTheRequestRefusesItsBody(Stack stack) {
+        assertProblem(asUser(stack.http(), "/unguarded/notice").json(ORDER).send(), 400, "key_invalid");
+        assertRan(asUser(stack.http(), "/unguarded/notice").send());
+    }
+
     private static BodyPublisher unmeasured(String body) {
         return BodyPublishers.fromPublisher(BodyPublishers.ofString(body));
     }

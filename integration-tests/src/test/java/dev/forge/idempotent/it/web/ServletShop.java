@@ -2,11 +2,13 @@ package dev.forge.idempotent.it.web;
 
 import dev.forge.idempotent.Idempotent;
 import jakarta.servlet.Filter;
+import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -28,6 +30,7 @@ import org.springframework.security.config.annotation.method.configuration.Enabl
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.stereotype.Controller;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
@@ -221,6 +224,26 @@ class ServletShop implements WebMvcConfigurer {
         @ResponseBody
         public String upload(@RequestParam MultipartFile file) throws IOException {
             return desk.run() + ":" + file.getBytes().length;
+        }
+
+        @PostMapping("/unguarded/notice")
+        @ResponseBody
+        public int notice(ServletRequest request) {
+            return payments.notified(request);
+        }
+
+        /** Servlet 6.1 has redirects with a status of one's choice. */
+        @Idempotent
+        @PostMapping("/see-other")
+        public void seeOther(HttpServletResponse response) throws IOException {
+            String location = "/orders/" + desk.run();
+            Method withStatus =
+                    ReflectionUtils.findMethod(HttpServletResponse.class, "sendRedirect", String.class, int.class);
+            if (withStatus == null) {
+                response.sendRedirect(location);
+            } else {
+                ReflectionUtils.invokeMethod(withStatus, response, location, 303);
+            }
         }
 
         @Idempotent
