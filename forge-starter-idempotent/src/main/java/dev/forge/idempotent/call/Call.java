@@ -169,7 +169,7 @@ public final class Call {
 
     /** Takes up a claim that this call has won. */
     public Execution start(Claim claim) {
-        if (lineage != null) {
+        if (lineage != null && mode == Mode.REJECT) {
             lineage.isFirstUse(key.digest());
         }
         Execution execution = new Execution(this, claim);
@@ -184,8 +184,7 @@ public final class Call {
             return refuse(verdict instanceof Verdict.Refused refused ? refused.error() : ErrorCode.IN_PROGRESS);
         }
         StoredRecord record = done.record();
-        boolean parentIsRetried = lineage != null && lineage.isRetryOf(record, key.digest());
-        if (mode != Mode.REPLAY && !parentIsRetried) {
+        if (mode != Mode.REPLAY && (lineage == null || !lineage.isRetryOf(record, key.digest()))) {
             return refuse(ErrorCode.DUPLICATE);
         }
         String outcome = Observer.REPLAYED;

@@ -54,6 +54,25 @@ class TemplateIT extends TwoInstances {
         assertRefused("duplicate", () -> there().execute(PAY.withMode(Mode.REJECT), key, 5, IDS, List::of));
     }
 
+    record Order(String no) {}
+
+    record Receipt(int number) {}
+
+    private Receipt charge(Order order) {
+        assertThat(order.no()).isEqualTo(key);
+        return new Receipt(runs.run());
+    }
+
+    @Test
+    void runsACallbackOnceOverTwoInstances() {
+        Order order = new Order(key);
+        IdempotentOptions pay = IdempotentOptions.named("pay");
+        for (IdempotentTemplate template : List.of(here(), there())) {
+            template.execute(pay, order.no(), order, Receipt.class, () -> charge(order));
+        }
+        assertThat(runs.count()).isOne();
+    }
+
     @Test
     void sharesKeysWithAnAnnotationOfTheSameName() {
         long id = System.nanoTime();
