@@ -46,6 +46,10 @@ public final class Guards {
 
     /** Building can create beans, which come here too, so it cannot happen inside the map's lock. */
     Guard of(Declaration declaration) {
+        if (declaration.implicit()
+                && adapters.stream().anyMatch(adapter -> adapter.leavesAlone(declaration.method()))) {
+            return Guard.NONE;
+        }
         Built known = built.get(declaration);
         if (known == null) {
             try {

@@ -36,6 +36,8 @@ final class LibraryViews {
             view("com.google.protobuf.ByteString", bytes -> bytes.call("toByteArray")::on),
             view(HIBERNATE_PROXY, LibraryViews::entity),
             view("org.hibernate.collection.spi.PersistentCollection", LibraryViews::association),
+            view("org.apache.avro.util.Utf8", unused -> Object::toString),
+            view("org.apache.avro.Schema", unused -> v -> new StandIn("Avro schema", v.toString())),
             view("kotlin.Lazy", lazy -> lazy.call("getValue")::nullableOn),
             view(HTTP_HEADERS, LibraryViews::headers),
             view(MimeType.class.getName(), unused -> v -> new StandIn("MimeType", v.toString())));

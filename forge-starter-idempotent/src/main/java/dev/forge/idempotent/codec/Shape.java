@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.stereotype.Component;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -134,7 +136,7 @@ record Shape(List<Member> members, boolean detachable) {
         return Digest.finish(sha256).high();
     }
 
-    /** Of the fields that compilers and weavers add, only captures and delegates hold data. */
+    /** Of the fields that compilers and weavers add, only captures, delegates and outer data objects hold data. */
     private static boolean holdsData(Field field) {
         String name = field.getName();
         if (Modifier.isStatic(field.getModifiers())
@@ -143,8 +145,13 @@ record Shape(List<Member> members, boolean detachable) {
             return false;
         }
         Class<?> owner = field.getDeclaringClass();
-        boolean captured = owner.isAnonymousClass() || owner.isLocalClass();
-        return !field.isSynthetic() || name.startsWith("$$delegate_") || (captured && !name.startsWith("this$"));
+        if (name.startsWith("this$")) {
+            return owner.isMemberClass() && !AnnotatedElementUtils.hasAnnotation(field.getType(), Component.class);
+        }
+        return !field.isSynthetic()
+                || name.startsWith("$$delegate_")
+                || owner.isAnonymousClass()
+                || owner.isLocalClass();
     }
 
     private static String uniqueName(Field field, List<Field> fields) {

@@ -2,6 +2,7 @@ package dev.forge.idempotent.key;
 
 import dev.forge.idempotent.codec.Digest;
 import dev.forge.idempotent.store.Fingerprint;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,6 @@ public record CallKey(
         boolean replayable,
         @Nullable PresentedToken token) {
 
-    /** A token that has yet to be checked, and the identity of the caller who sent it. */
-    public record PresentedToken(String text, @Nullable Object caller) {}
+    /** A token that has yet to be checked, and the holders whose tokens its sender may spend. */
+    public record PresentedToken(String text, List<Object> holders) {}
 }

@@ -3,12 +3,15 @@ package dev.forge.idempotent.key;
 import dev.forge.idempotent.CallerDetails;
 import dev.forge.idempotent.CallerResolver;
 import java.security.Principal;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
@@ -55,6 +58,26 @@ public final class Callers {
             return new Caller(ids, credentials, null);
         }
         return details == NO_REQUEST ? Caller.NOBODY : new Caller(ids, null, Objects.toString(details.address(), ""));
+    }
+
+    /**
+     * Whose tokens a caller may spend; those that it is issued are bound to the first. Cookies come and go between a page
+     * and its form, so only the session counts of them, and a visitor can have got a token before getting either.
+     */
+    List<Object> holders(Caller caller, @Nullable CallerDetails request) {
+        List<Object> holders = new ArrayList<>();
+        if (request != null && caller.credentials() != null) {
+            Map<String, List<String>> sent = headers(
+                    request,
+                    credentialHeaders.stream()
+                            .filter(name -> !name.equals("cookie"))
+                            .toList());
+            Stream.of(sent, request instanceof Request known ? known.session() : null)
+                    .filter(Objects::nonNull)
+                    .forEach(login -> holders.add(Arrays.asList(caller.identity(), login)));
+        }
+        holders.add(Arrays.asList(caller.identity(), null));
+        return holders;
     }
 
     private static @Nullable Map<String, List<String>> headers(CallerDetails details, List<String> names) {

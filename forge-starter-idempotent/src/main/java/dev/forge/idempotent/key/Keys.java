@@ -33,7 +33,9 @@ public final class Keys {
 
     public CallKey of(KeyRule rule, Inputs inputs, Origin origin) {
         Request request = origin.request() != null ? origin.request() : currentRequest();
-        Caller caller = rule.scope() == Scope.SHARED ? Caller.NOBODY : callers.of(request);
+        // A token is its holder's in every scope.
+        Caller caller =
+                rule.scope() == Scope.SHARED && rule.source() != KeySource.TOKEN ? Caller.NOBODY : callers.of(request);
         try {
             return new Making(rule, inputs, origin, request, caller).key();
         } catch (UnhashableException e) {
@@ -41,7 +43,13 @@ public final class Keys {
         }
     }
 
-    /** What a token is bound to: the identity of this request's caller, or of the current one. */
+    /** What a token is bound to, for this request's caller or the current one. */
+    public Object holder(@Nullable CallerDetails given) {
+        CallerDetails request = given != null ? given : currentRequest();
+        return callers.holders(callers.of(request), request).get(0);
+    }
+
+    /** The identity of this request's caller, or of the current one. */
     public @Nullable Object identity(@Nullable CallerDetails request) {
         return callers.of(request != null ? request : currentRequest()).identity();
     }
@@ -124,13 +132,17 @@ public final class Keys {
                                 : "as " + IdempotentTokenService.HEADER + " or " + IdempotentTokenService.PARAMETER
                                         + "."));
             }
-            Fingerprint request = fingerprint(true);
+            Fingerprint asked = fingerprint(true);
             // One token has one key everywhere, so another operation must not be given this one's result.
             Fingerprint fingerprint =
-                    new Fingerprint(request.caller(), hasher.digest(rule.operation(), request.arguments()));
+                    new Fingerprint(asked.caller(), hasher.digest(rule.operation(), asked.arguments()));
             Digest key = digest(KeyKind.TOKEN.name(), caller.identity(), token);
             return new CallKey(
-                    KeyKind.TOKEN, key, fingerprint, true, new CallKey.PresentedToken(token, caller.identity()));
+                    KeyKind.TOKEN,
+                    key,
+                    fingerprint,
+                    true,
+                    new CallKey.PresentedToken(token, callers.holders(caller, request)));
         }
 
         private Fingerprint fingerprint(boolean withTarget) {

@@ -13,6 +13,11 @@ public interface Request extends CallerDetails {
     @Nullable
     Object target();
 
+    /** The id of its live session. */
+    default @Nullable String session() {
+        return null;
+    }
+
     /** A bean that knows the request which this thread serves. */
     interface Source {
         @Nullable

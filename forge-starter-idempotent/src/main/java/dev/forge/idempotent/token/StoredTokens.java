@@ -20,7 +20,6 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Issues tokens and checks them. Spending one is an ordinary claim on another key, so a failed call gives it back.
@@ -53,7 +52,7 @@ public final class StoredTokens implements TokenCheck {
         return terms;
     }
 
-    String mint(@Nullable Object caller) {
+    String mint(Object caller) {
         UUID random = UUID.randomUUID();
         String body = new Digest(random.getMostSignificantBits(), random.getLeastSignificantBits()) + "."
                 + Long.toString(clock.millis() + terms.expire().toMillis(), Character.MAX_RADIX);
@@ -73,7 +72,7 @@ public final class StoredTokens implements TokenCheck {
     public CompletableFuture<Duration> check(PresentedToken token, boolean failClosed) {
         Matcher parts = FORMAT.matcher(token.text());
         if (!parts.matches()
-                || !parts.group(3).equals(seal(parts.group(1), token.caller()))
+                || token.holders().stream().noneMatch(holder -> parts.group(3).equals(seal(parts.group(1), holder)))
                 || Long.parseLong(parts.group(2), Character.MAX_RADIX) <= clock.millis()) {
             return CompletableFuture.failedFuture(invalid());
         }
@@ -93,7 +92,7 @@ public final class StoredTokens implements TokenCheck {
         });
     }
 
-    private String seal(String body, @Nullable Object caller) {
+    private String seal(String body, Object caller) {
         return keys.digest("seal", body, caller).toString();
     }
 

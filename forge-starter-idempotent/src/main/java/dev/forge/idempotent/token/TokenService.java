@@ -14,7 +14,6 @@ import dev.forge.idempotent.store.Futures;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** Tokens for the current caller. */
 public final class TokenService implements IdempotentTokenService {
@@ -44,19 +43,19 @@ public final class TokenService implements IdempotentTokenService {
 
     @Override
     public String issue() {
-        return Futures.await(issueTo(calls.keys().identity(null)));
+        return Futures.await(issueTo(calls.keys().holder(null)));
     }
 
     /** Random numbers are read from the operating system, which an event loop must not wait for. */
     @Override
     public CompletableFuture<String> issue(CallerDetails request) {
-        Object caller = calls.keys().identity(request);
+        Object caller = calls.keys().holder(request);
         return CompletableFuture.completedFuture(true)
                 .thenComposeAsync(started -> issueTo(caller), calls.executor())
                 .whenCompleteAsync((token, failure) -> {}, calls.executor());
     }
 
-    private CompletableFuture<String> issueTo(@Nullable Object caller) {
+    private CompletableFuture<String> issueTo(Object caller) {
         String token = tokens.mint(caller);
         return globalSwitch.needsStore() ? tokens.record(token) : CompletableFuture.completedFuture(token);
     }

@@ -1,9 +1,12 @@
 package dev.forge.idempotent.web;
 
+import static org.springframework.core.annotation.AnnotatedElementUtils.hasAnnotation;
+
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.aop.GuardedMethod;
 import dev.forge.idempotent.call.Results;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.List;
@@ -39,19 +42,17 @@ public final class Handlers {
 
     /** Whether requests are mapped to the method. */
     public static boolean isMapped(GuardedMethod method) {
-        return has(method, RequestMapping.class)
-                || (has(method, HttpExchange.class)
-                        && AnnotatedElementUtils.hasAnnotation(method.beanClass(), Controller.class));
+        return hasAnnotation(method.method(), RequestMapping.class)
+                || (hasAnnotation(method.method(), HttpExchange.class)
+                        && hasAnnotation(method.beanClass(), Controller.class));
     }
 
-    /** Whether a class's annotation or the pointcut has met a handler that only reads, or a helper of handlers. */
-    public static boolean isLeftAlone(GuardedMethod method) {
-        if (!method.isImplicit()) {
-            return false;
-        }
-        RequestMapping mapping = AnnotatedElementUtils.findMergedAnnotation(method.method(), RequestMapping.class);
+    /** Whether it is a handler that only reads, or a helper of handlers. */
+    public static boolean isLeftAlone(Method method) {
+        RequestMapping mapping = AnnotatedElementUtils.findMergedAnnotation(method, RequestMapping.class);
         if (mapping == null) {
-            return !isMapped(method) && HELPERS.stream().anyMatch(helper -> has(method, helper));
+            return !hasAnnotation(method, HttpExchange.class)
+                    && HELPERS.stream().anyMatch(helper -> hasAnnotation(method, helper));
         }
         return mapping.method().length > 0
                 && Arrays.stream(mapping.method()).allMatch(each -> Handler.isSafe(each.name()));
@@ -81,9 +82,5 @@ public final class Handlers {
                                 .filter(handler -> handler.is(method))
                                 .findFirst())
                 .orElse(null);
-    }
-
-    private static boolean has(GuardedMethod method, Class<? extends Annotation> annotation) {
-        return AnnotatedElementUtils.hasAnnotation(method.method(), annotation);
     }
 }

@@ -46,6 +46,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.io.ByteArrayResource;
+import org.springframework.stereotype.Service;
 import reactor.core.publisher.Mono;
 
 @SuppressWarnings("UnusedVariable") // the hasher reads the fields
@@ -110,6 +111,36 @@ class HasherTest {
         assertThat(hash(later)).isEqualTo(before);
         assertAllSame(new Traced("a", 1), new Traced("a", InputStream.nullInputStream()));
         assertAllSame(capturing(1), new HasherTest().capturing(1));
+    }
+
+    record Invoice(String no) {
+        class Line {
+            String no() {
+                return no;
+            }
+        }
+    }
+
+    @Service
+    static class Billing {
+        int calls;
+
+        class Command {
+            int calls() {
+                return calls;
+            }
+        }
+    }
+
+    @Test
+    void outerInstanceCountsUnlessItIsAComponent() {
+        assertThat(hash(new Invoice("1").new Line()))
+                .isEqualTo(hash(new Invoice("1").new Line()))
+                .isNotEqualTo(hash(new Invoice("2").new Line()));
+        Billing billing = new Billing();
+        Digest before = hash(billing.new Command());
+        billing.calls++;
+        assertThat(hash(billing.new Command())).isEqualTo(before);
     }
 
     @Test

@@ -168,12 +168,21 @@ class KeysTest {
     void tokenHasOneKeyInAllOperationsAndWhereverItTravels() {
         source = KeySource.TOKEN;
         CallKey first = key(Http.of("a"), new Plain(5), Sent.key("t"));
-        assertThat(first.token().caller()).isEqualTo(keys(Http.of("a")).identity(null));
+        assertThat(first.token().holders()).containsExactly(keys(Http.of("a")).holder(null));
         assertThat(keys(null).identity(Http.of("a"))).isEqualTo("a");
         assertThat(key(Http.of("a"), new Inputs.Given(" t\n", 5), PLAIN).digest())
                 .isEqualTo(first.digest());
         operation = "refund";
         assertConflict(first, key(Http.of("a"), new Plain(5), Sent.key("t")));
+    }
+
+    @Test
+    void visitorWithOnlyCookiesHoldsTokensAsAnyVisitorDoes() {
+        assertThat(keys(null).holder(Http.of(null, "cookie", "1")))
+                .isEqualTo(keys(null).holder(Http.of(null)));
+        Callers byToken = new Callers(null, () -> null, List.of(), List.of("token"));
+        Http member = Http.of(null, "token", "1");
+        assertThat(byToken.holders(byToken.of(member), member)).hasSize(2);
     }
 
     @Test

@@ -18,6 +18,7 @@ import dev.forge.idempotent.web.HandlerArguments;
 import dev.forge.idempotent.web.Handlers;
 import dev.forge.idempotent.web.Incoming;
 import dev.forge.idempotent.web.ServiceEntry;
+import java.lang.reflect.Method;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -54,10 +55,12 @@ public final class WebFluxAdapter implements Adapter, Ordered {
     }
 
     @Override
+    public boolean leavesAlone(Method method) {
+        return Handlers.isLeftAlone(method);
+    }
+
+    @Override
     public Guard adapt(GuardedMethod method, Guard call) {
-        if (Handlers.isLeftAlone(method)) {
-            return Guard.NONE;
-        }
         Guard next = needsCaller(method.annotation())
                 ? HandlerArguments.refusingUnseenBody(method, call, Incoming::current)
                 : (invocation, entry) -> call.invoke(
@@ -87,7 +90,6 @@ public final class WebFluxAdapter implements Adapter, Ordered {
     }
 
     private record Guarded(GuardedMethod method, @Nullable Handler handler, Guard next) {
-
         /** Only a subscriber knows the request. */
         Object onSubscription(MethodInvocation invocation) {
             Execution caller = Execution.innermost();

@@ -14,6 +14,7 @@ import dev.forge.idempotent.web.ServiceEntry;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.Part;
+import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.function.Function;
@@ -63,10 +64,12 @@ public final class ServletAdapter implements Adapter, Ordered {
     }
 
     @Override
+    public boolean leavesAlone(Method method) {
+        return Handlers.isLeftAlone(method);
+    }
+
+    @Override
     public Guard adapt(GuardedMethod method, Guard next) {
-        if (Handlers.isLeftAlone(method)) {
-            return Guard.NONE;
-        }
         Guard asService = method.style() == ReturnStyle.VALUE ? next : carryingRequest(next);
         if (!Handlers.isMapped(method)) {
             return HandlerArguments.refusingUnseenBody(method, asService, ServletAdapter::currentRequest);

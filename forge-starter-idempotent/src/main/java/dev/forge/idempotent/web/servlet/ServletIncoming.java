@@ -3,6 +3,7 @@ package dev.forge.idempotent.web.servlet;
 import dev.forge.idempotent.web.Incoming;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpSession;
 import jakarta.servlet.http.Part;
 import java.io.IOException;
 import java.security.Principal;
@@ -61,6 +62,12 @@ class ServletIncoming extends Incoming {
     }
 
     @Override
+    public @Nullable String session() {
+        HttpSession session = request.getSession(false);
+        return session == null ? null : session.getId();
+    }
+
+    @Override
     protected String method() {
         return request.getMethod();
     }
@@ -115,6 +122,7 @@ class ServletIncoming extends Incoming {
         private final Map<String, Object> attributes = new HashMap<>();
         private final @Nullable Principal principal = super.principal();
         private final @Nullable String address = super.address();
+        private final @Nullable String session = super.session();
         private final String method = super.method();
         private final PathContainer path = super.path();
         private final Map<String, List<String>> parameters = super.parameters();
@@ -144,6 +152,11 @@ class ServletIncoming extends Incoming {
         @Override
         public @Nullable String address() {
             return address;
+        }
+
+        @Override
+        public @Nullable String session() {
+            return session;
         }
 
         @Override

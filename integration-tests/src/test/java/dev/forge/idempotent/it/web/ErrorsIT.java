@@ -2,6 +2,9 @@ package dev.forge.idempotent.it.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.support.Http.Response;
 import java.util.List;
@@ -9,6 +12,9 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Flux;
 
 class ErrorsIT extends WebTest {
 
@@ -102,5 +108,21 @@ class ErrorsIT extends WebTest {
                                 "$.paths./payments.post.responses.422.content.application/problem+json.schema.properties.code.enum"))
                 .isEqualTo(List.of("conflict"));
         assertThat(api.json("$.paths./accounts.get").toString()).doesNotContain("409", KEY);
+    }
+
+    @Idempotent(key = "#no", mode = Mode.REPLAY)
+    @RestController
+    static class Invoices {
+        @GetMapping("/invoices")
+        public Flux<String> all() {
+            return Flux.just("none");
+        }
+    }
+
+    @OnBothStacks
+    void classAnnotationNeedNotFitTheReadsThatItLeavesAlone(Stack stack) {
+        try (App app = stack.of(Invoices.class).start()) {
+            assertThat(app.http().get("/invoices").send().text()).contains("none");
+        }
     }
 }

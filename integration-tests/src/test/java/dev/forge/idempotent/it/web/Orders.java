@@ -5,6 +5,7 @@ import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.Scope;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Min;
 import java.math.BigDecimal;
@@ -212,6 +213,12 @@ class Orders {
     @PostMapping("/checkout")
     public Map<String, Integer> checkout() {
         return desk.receipt();
+    }
+
+    @Idempotent(source = KeySource.TOKEN, scope = Scope.SHARED)
+    @PostMapping("/checkout-shared")
+    public int checkoutShared() {
+        return desk.run();
     }
 
     @Idempotent(source = KeySource.TOKEN, key = "#quantity.token")

@@ -6,6 +6,7 @@ import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpSession;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.reflect.Method;
@@ -128,6 +129,12 @@ class ServletShop implements WebMvcConfigurer {
         Pages(Desk desk, Payments payments) {
             this.desk = desk;
             this.payments = payments;
+        }
+
+        @PostMapping("/session")
+        @ResponseBody
+        public String session(HttpSession session) {
+            return "JSESSIONID=" + session.getId();
         }
 
         @PostMapping("/unguarded/blocking")

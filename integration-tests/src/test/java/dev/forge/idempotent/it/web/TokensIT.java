@@ -12,7 +12,9 @@ import dev.forge.idempotent.it.support.Http.Response;
 import dev.forge.idempotent.test.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
@@ -143,6 +145,41 @@ class TokensIT extends WebTest {
                 assertThatThrownBy(() -> elsewhere.consume(during)).isInstanceOf(IdempotentException.Duplicate.class);
             }
         }
+    }
+
+    @OnBothStacks
+    void tokenIsBoundToTheCredentialOfACallerWithNoName(Stack stack) {
+        Http http = stack.http();
+        String token = (String)
+                http.post("/idempotent/token").header("X-Token", user).send().json("$.token");
+        Supplier<Http.Request> spend = () -> http.post("/checkout").header(HEADER, token);
+        assertProblem(spend.get().header("X-Token", user + 2).send(), 400, "token_invalid");
+        assertProblem(spend.get().send(), 400, "token_invalid");
+        assertRan(spend.get().header("X-Token", user).header("Cookie", "seen=1").send());
+    }
+
+    @Test
+    void tokenIsBoundToALiveSessionAndToNoOtherCookie() {
+        Http http = Stack.TOMCAT.http();
+        Supplier<String> session = () -> http.post("/session").send().text();
+        Function<String, String> issue = cookie -> (String)
+                http.post("/idempotent/token").header("Cookie", cookie).send().json("$.token");
+        BiFunction<String, String, Response> spend = (token, cookie) -> http.post("/checkout")
+                .header(HEADER, token)
+                .header("Cookie", cookie)
+                .send();
+        String own = session.get();
+        String token = issue.apply(own + "; seen=1");
+        assertProblem(spend.apply(token, session.get()), 400, "token_invalid");
+        assertRan(spend.apply(token, own + "; seen=2"));
+        assertRan(spend.apply(issue.apply("JSESSIONID=expired"), own));
+    }
+
+    @OnBothStacks
+    void sharedScopeTakesAUsersTokenOnce(Stack stack) {
+        String token = token(stack);
+        assertRan(asUser(stack.http(), "/checkout-shared").header(HEADER, token).send());
+        assertProblem(asUser(stack.http(), "/checkout").header(HEADER, token).send(), 422, "conflict");
     }
 
     private String token(Stack stack) {
