@@ -32,16 +32,16 @@ final class ListenerSuite {
             this.baseline = baseline;
         }
 
-        @Idempotent(key = "#event")
-        @KafkaListener(id = "single", topics = "single")
-        public void single(String event) {
+        @Idempotent(key = "#orderNo", expire = "7d")
+        @KafkaListener(id = "paid", topics = "paid")
+        public void onPaid(String orderNo) {
             executions.count();
         }
 
         @Idempotent(key = "#item")
-        @KafkaListener(id = "batch", topics = "batch", batch = "true")
-        public void batch(List<String> events) {
-            events.forEach(event -> executions.count());
+        @KafkaListener(id = "shipped", topics = "shipped", batch = "true")
+        public void onShipped(List<String> orderNos) {
+            orderNos.forEach(orderNo -> executions.count());
         }
 
         @KafkaListener(id = "baseline", topics = "baseline")
@@ -68,12 +68,12 @@ final class ListenerSuite {
                 ConfigurableApplicationContext application = bench.start(
                         Bench.GUARD + "|.*\\.KafkaAutoConfiguration", settings, Listeners.class, TwoScripts.class)) {
             new Turns("one listener thread", "messages/s")
-                    .side("ours", () -> drain(bench, application, "single", MESSAGES))
+                    .side("ours", () -> drain(bench, application, "paid", MESSAGES))
                     .side("baseline", () -> drain(bench, application, "baseline", MESSAGES))
                     .warmUps(5)
                     .run();
             new Turns("batches of 500", "messages/s")
-                    .side("ours", () -> drain(bench, application, "batch", MESSAGES_IN_BATCHES))
+                    .side("ours", () -> drain(bench, application, "shipped", MESSAGES_IN_BATCHES))
                     .side("baseline", () -> drain(bench, application, "baselineBatch", MESSAGES))
                     .warmUps(3)
                     .run();

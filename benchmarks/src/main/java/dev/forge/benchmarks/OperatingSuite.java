@@ -30,7 +30,7 @@ final class OperatingSuite {
 
         @Transactional
         @Idempotent(key = "#order.no", mode = Mode.REPLAY, ledger = true)
-        public Receipt withLedger(Order order) {
+        public Receipt pay(Order order) {
             return without(order);
         }
 
@@ -72,7 +72,7 @@ final class OperatingSuite {
         try (ConfigurableApplicationContext application = bench.start(Bench.GUARD + jdbc, Map.of(), Accounts.class)) {
             Accounts accounts = application.getBean(Accounts.class);
             new Turns("one insert in H2, 8 threads", "calls/s")
-                    .side("with the ledger", () -> CallSuite.firstCalls(bench, Load.of(8), accounts::withLedger))
+                    .side("with the ledger", () -> CallSuite.firstCalls(bench, Load.of(8), accounts::pay))
                     .side("without", () -> CallSuite.firstCalls(bench, Load.of(8), accounts::without))
                     .warmUps(4)
                     .run();

@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface CallerResolver {
 
-    /** Returns a stable name that includes the tenant, or null to leave this call to the default rules. */
+    /**
+     * Returns a stable name that includes the tenant, or null to leave this call to the default rules. It is also asked
+     * about listeners and jobs, which have no user.
+     */
     @Nullable
     String resolve(CallerDetails details);
 }

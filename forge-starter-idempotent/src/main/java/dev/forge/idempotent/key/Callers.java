@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
@@ -20,6 +21,9 @@ public final class Callers {
 
     /** Stands for the request of a job, which has none. */
     public static final Request NO_REQUEST = () -> null;
+
+    private static final Pattern LOOKS_LIKE_A_LOGIN =
+            Pattern.compile("(?!.*(csrf|xsrf|idempoten)).*(token|auth|authorization|session([-_]?id)?|api[-_]?key)");
 
     private final @Nullable CallerResolver resolver;
     private final Supplier<@Nullable Principal> authenticated;
@@ -44,20 +48,29 @@ public final class Callers {
         Principal principal = user != null ? user : details.principal();
         String resolved = resolver == null ? null : resolver.resolve(new Authenticated(principal, details));
         if (StringUtils.hasText(resolved)) {
-            return new Caller(resolved, null, null);
+            return Caller.known(resolved, null);
         }
         Map<String, List<String>> ids = headers(details, idHeaders);
         String name = principal == null ? null : principal.getName();
         if (StringUtils.hasText(name)) {
-            return new Caller(ids == null ? name : List.of(name, ids), null, null);
+            return Caller.known(ids == null ? name : List.of(name, ids), null);
         }
         Map<String, List<String>> credentials = headers(details, credentialHeaders);
         // A tenant is many callers.
         boolean identified = ids != null && !ids.keySet().stream().allMatch(header -> header.contains("tenant"));
         if (identified || credentials != null) {
-            return new Caller(ids, credentials, null);
+            return Caller.known(ids, credentials);
         }
-        return details == NO_REQUEST ? Caller.NOBODY : new Caller(ids, null, Objects.toString(details.address(), ""));
+        return details == NO_REQUEST
+                ? Caller.NOBODY
+                : new Caller(ids, null, Objects.toString(details.address(), ""), signsOfALogin(details));
+    }
+
+    private static @Nullable Object signsOfALogin(CallerDetails details) {
+        List<String> names = details instanceof Request request ? lowerCase(request.headerNames()) : List.of();
+        return headers(
+                details,
+                names.stream().filter(LOOKS_LIKE_A_LOGIN.asMatchPredicate()).toList());
     }
 
     /**

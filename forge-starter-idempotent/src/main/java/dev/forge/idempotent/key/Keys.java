@@ -146,7 +146,7 @@ public final class Keys {
         }
 
         private Fingerprint fingerprint(boolean withTarget) {
-            Digest who = caller.isNobody() ? null : hasher.digest(caller.identity(), caller.credentials());
+            Digest who = caller.isNobody() ? null : hasher.digest(caller.identity(), caller.proof());
             if (!inputs.hasFingerprint()) {
                 return new Fingerprint(who, null);
             }

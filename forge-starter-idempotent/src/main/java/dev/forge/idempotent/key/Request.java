@@ -1,6 +1,7 @@
 package dev.forge.idempotent.key;
 
 import dev.forge.idempotent.CallerDetails;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The request behind a call. */
@@ -12,6 +13,10 @@ public interface Request extends CallerDetails {
      */
     @Nullable
     Object target();
+
+    default List<String> headerNames() {
+        return List.of();
+    }
 
     /** The id of its live session. */
     default @Nullable String session() {

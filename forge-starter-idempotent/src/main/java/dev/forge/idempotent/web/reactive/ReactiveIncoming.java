@@ -121,6 +121,11 @@ final class ReactiveIncoming extends Incoming {
     }
 
     @Override
+    public List<String> headerNames() {
+        return List.copyOf(headers.keySet());
+    }
+
+    @Override
     public List<String> headers(String name) {
         return headers.getOrDefault(name, List.of());
     }

@@ -46,6 +46,11 @@ class ServletIncoming extends Incoming {
     }
 
     @Override
+    public List<String> headerNames() {
+        return Collections.list(request.getHeaderNames());
+    }
+
+    @Override
     public List<String> headers(String name) {
         Enumeration<String> values = request.getHeaders(name);
         return values == null || !values.hasMoreElements() ? List.of() : Collections.list(values);
@@ -129,7 +134,7 @@ class ServletIncoming extends Incoming {
 
         Snapshot(HttpServletRequest request, Set<String> ignored) {
             super(request, ignored);
-            Collections.list(request.getHeaderNames()).forEach(name -> headers.put(name, super.headers(name)));
+            super.headerNames().forEach(name -> headers.put(name, super.headers(name)));
             Collections.list(request.getAttributeNames())
                     .forEach(name -> attributes.put(name, request.getAttribute(name)));
         }
@@ -137,6 +142,11 @@ class ServletIncoming extends Incoming {
         @Override
         public @Nullable Principal principal() {
             return principal;
+        }
+
+        @Override
+        public List<String> headerNames() {
+            return List.copyOf(headers.keySet());
         }
 
         @Override

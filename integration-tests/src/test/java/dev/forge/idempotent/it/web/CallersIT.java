@@ -59,6 +59,20 @@ class CallersIT extends WebTest {
     }
 
     @OnBothStacks
+    void loginInAnUnlistedHeaderNeverGetsAnothersResponse(Stack stack) {
+        Function<String, Http.Response> send = login -> stack.http()
+                .post("/calls/charge")
+                .header(KEY, key)
+                .header("accessToken", login)
+                .header("X-XSRF-TOKEN", UUID.randomUUID().toString())
+                .send();
+
+        assertRan(send.apply("first"));
+        assertProblem(send.apply("second"), 422, "conflict");
+        assertThat(send.apply("first").header("Idempotent-Replayed")).isEqualTo("true");
+    }
+
+    @OnBothStacks
     void serviceKnowsTheRequestsCaller(Stack stack) {
         for (String path : List.of("/unguarded/charge", "/unguarded/outer", "/unguarded/blocking", "/calls/charge")) {
             desk.reset();

@@ -5,6 +5,7 @@ import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.util.Objects;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -42,7 +43,7 @@ class EnvelopeShop implements WebMvcConfigurer {
 
     @Bean
     static CallerResolver callerResolver() {
-        return request -> (String) request.attribute("userId");
+        return request -> Objects.toString(request.attribute("userId"), null);
     }
 
     @Idempotent

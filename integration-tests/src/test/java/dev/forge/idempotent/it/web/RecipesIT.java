@@ -52,7 +52,9 @@ class RecipesIT extends WebTest {
     void envelopesAndALoginOfTheApplicationsOwn() {
         try (App app = Stack.TOMCAT
                 .of(EnvelopeShop.class)
-                .property("idempotent.unless", "#result.code != 200")
+                .property(
+                        "idempotent.unless",
+                        "#result instanceof T(" + EnvelopeShop.R.class.getName() + ") and #result.code != 200")
                 .start()) {
             BiFunction<String, Integer, Response> order = (token, count) -> app.http()
                     .post("/orders?count=" + count)
