@@ -35,6 +35,9 @@ import org.springframework.beans.DirectFieldAccessor;
 record LettuceClient(
         AbstractRedisClient client, Supplier<CompletableFuture<StatefulConnection<byte[], byte[]>>> connector) {
 
+    /** With more, callers move as one convoy, and Redis and this JVM take turns to be idle. */
+    private static final int COMMANDS_PER_FLUSH = 16;
+
     private static final int THREADS = 2;
     private static final int CLOSE_SECONDS = 2;
 
@@ -141,7 +144,7 @@ record LettuceClient(
                     @Override
                     public void afterChannelInitialized(Channel channel) {
                         theirs.nettyCustomizer().afterChannelInitialized(channel);
-                        channel.pipeline().addFirst(new FlushConsolidationHandler(256, true));
+                        channel.pipeline().addFirst(new FlushConsolidationHandler(COMMANDS_PER_FLUSH, true));
                     }
                 })
                 .build();
