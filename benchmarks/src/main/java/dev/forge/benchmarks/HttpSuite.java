@@ -31,12 +31,12 @@ final class HttpSuite {
                     .side("first", () -> first(bench, port, "/guarded", 1))
                     .side("baseline", () -> first(bench, port, "/baseline", 1))
                     .side("replayed", () -> replayed(bench, port))
-                    .warmUps(8)
+                    .warmUps(14)
                     .run();
             new Turns(stack + ", an endpoint with no annotation", "requests/s")
                     .side("with the starter", () -> first(bench, port, "/plain", 0))
                     .side("without", () -> first(bench, Endpoints.port(without), "/plain", 0))
-                    .warmUps(5)
+                    .warmUps(8)
                     .timesAsManyRounds(3)
                     .run();
         }

@@ -82,7 +82,7 @@ public final class BinaryResultCodec implements ResultCodec {
 
     /** Decodes what was just written, and checks that the copy holds what the original does. */
     private void tryOut(Slot slot, Object value, Output written) {
-        Object copy = read(slot, new Input(written.toArray(), written.size()));
+        Object copy = read(slot, written.reader());
         // Set.copyOf and its kin may reorder what they are given, which leaves it equal.
         if (!same(written, write(slot, copy, false).bytes())
                 && !same(

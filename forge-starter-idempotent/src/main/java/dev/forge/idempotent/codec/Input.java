@@ -1,5 +1,7 @@
 package dev.forge.idempotent.codec;
 
+import java.nio.charset.StandardCharsets;
+
 /** Reads what {@link Output} wrote, and allocates no more than the remaining bytes can fill. */
 final class Input {
 
@@ -60,7 +62,16 @@ final class Input {
     }
 
     String text() {
-        char[] text = new char[length()];
+        int length = length();
+        int ascii = 0;
+        while (ascii < length && bytes[position + ascii] >= 0) {
+            ascii++;
+        }
+        if (ascii == length) {
+            position += length;
+            return new String(bytes, position - length, length, StandardCharsets.ISO_8859_1);
+        }
+        char[] text = new char[length];
         for (int i = 0; i < text.length; i++) {
             text[i] = (char) unsigned();
         }

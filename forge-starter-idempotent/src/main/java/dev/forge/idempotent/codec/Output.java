@@ -27,6 +27,11 @@ final class Output {
         return ByteBuffer.wrap(bytes, start, size - start);
     }
 
+    /** Reads what has been written, until the next write. */
+    Input reader() {
+        return new Input(bytes, size);
+    }
+
     byte[] toArray() {
         return Arrays.copyOf(bytes, size);
     }

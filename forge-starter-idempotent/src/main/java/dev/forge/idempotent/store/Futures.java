@@ -23,6 +23,7 @@ public final class Futures {
 
     /** Waits through interrupts, which it keeps, and throws an unchecked failure as it is. */
     public static <T> T await(CompletableFuture<T> future) {
+        Linger.on(future);
         try {
             return future.join();
         } catch (CompletionException e) {
