@@ -16,7 +16,7 @@ public final class EventLoops {
 
     private EventLoops() {}
 
-    public static boolean isCurrent() {
+    static boolean isCurrent() {
         return (REACTOR && Schedulers.isInNonBlockingThread()) || current() != null;
     }
 
