@@ -34,10 +34,9 @@ class ManualTest {
             assertThat(property.path("description").asText())
                     .as(property.toString())
                     .isNotBlank();
-            JsonNode value = property.path("defaultValue");
-            List<String> values = new ArrayList<>();
-            value.forEach(item -> values.add(item.asText()));
-            generated.put(property.get("name").asText(), value.isArray() ? String.join(",", values) : value.asText());
+            generated.put(
+                    property.get("name").asText(),
+                    property.path("defaultValue").asText().replaceAll("[\\[\\]]", ""));
         }
         generated.keySet().removeIf(name -> !name.startsWith("idempotent."));
         assertThat(matches("(?m)^\\| `(idempotent\\.[^`]+)` \\| `?([^`|]*)", REFERENCE)

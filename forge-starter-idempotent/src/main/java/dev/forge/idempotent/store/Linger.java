@@ -19,6 +19,7 @@ final class Linger {
 
     private Linger() {}
 
+    @SuppressWarnings("ThreadPriorityCheck") // The reply may need this very core, and nothing depends on the yield.
     static void on(Future<?> reply) {
         int before = misses;
         if (reply.isDone() || ThreadLocalRandom.current().nextInt(1 << before) != 0) {

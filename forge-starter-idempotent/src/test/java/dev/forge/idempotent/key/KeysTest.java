@@ -34,6 +34,11 @@ class KeysTest {
         }
 
         @Override
+        public List<String> headerNames() {
+            return List.copyOf(sent.keySet());
+        }
+
+        @Override
         public Object attribute(String name) {
             return sent.get(name);
         }
@@ -162,6 +167,25 @@ class KeysTest {
         CallKey first = key(Http.of(null, "cookie", "1"), new Plain(5), Sent.key("k"));
         assertConflict(first, key(Http.of(null, "cookie", "2"), new Plain(5), Sent.key("\"k\"")));
         assertConflict(first, key(new Http(null, Map.of("cookie", "1"), "", "PUT /a"), new Plain(5), Sent.key("k")));
+    }
+
+    @Test
+    void headerThatLooksLikeALoginMakesAConflictButNoOtherKey() {
+        CallKey first = key(Http.of(null, "accesstoken", "1"), new Plain(5), Sent.key("k"));
+        assertConflict(first, key(Http.of(null, "accesstoken", "2"), new Plain(5), Sent.key("k")));
+        assertThat(derived(Http.of(null, "accesstoken", "1"))).isEqualTo(derived(Http.of(null, "accesstoken", "2")));
+    }
+
+    @Test
+    void requestThatListsNoHeadersIsAnonymous() {
+        Request bare = () -> "POST /a";
+        Origin origin = new Origin() {
+            @Override
+            public Request request() {
+                return bare;
+            }
+        };
+        assertThat(key(null, new Plain(5), origin).replayable()).isFalse();
     }
 
     @Test
