@@ -15,7 +15,9 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.ImmediateRequeueAmqpException;
+import org.springframework.amqp.core.Message;
 import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
+import org.springframework.amqp.rabbit.support.ListenerExecutionFailedException;
 
 /** Makes a delivery of each call that a container makes to its listener, and settles what the listener was not given. */
 @SuppressWarnings("FutureReturnValueIgnored") // A receipt never fails.
@@ -86,7 +88,7 @@ final class ListenerAdvice implements MethodInterceptor {
             }
             tags.reject(tag, false);
         }
-        throw new Deferred(halt.reason());
+        throw new Deferred(halt.reason(), delivery.messageAt(halt.position()));
     }
 
     private static void runManual(MethodInvocation call, RabbitDelivery delivery, Tags tags) throws Throwable {
@@ -132,13 +134,16 @@ final class ListenerAdvice implements MethodInterceptor {
         }
     }
 
-    /** Has the container put the messages back on their queue, whatever it does with failures. */
-    static final class Deferred extends ImmediateRequeueAmqpException {
+    /**
+     * Has the container put the messages back on their queue, whatever it does with failures. Any other kind of exception
+     * would have it restart the consumer, which gives back all prefetched messages and ends an auto-delete queue.
+     */
+    static final class Deferred extends ListenerExecutionFailedException {
 
         private static final long serialVersionUID = 1;
 
-        Deferred(String reason) {
-            super(reason);
+        Deferred(String reason, Message message) {
+            super(reason, new ImmediateRequeueAmqpException(reason), message);
         }
     }
 }

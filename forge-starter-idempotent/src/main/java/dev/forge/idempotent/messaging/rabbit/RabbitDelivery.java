@@ -22,7 +22,7 @@ final class RabbitDelivery extends Delivery {
     private final ListenerAdvice listener;
     private final Tags tags;
     private final boolean batch;
-    private final List<MessageProperties> messages = new ArrayList<>();
+    private final List<Message> messages = new ArrayList<>();
     private final List<Envelope> envelopes = new ArrayList<>();
 
     RabbitDelivery(ListenerAdvice listener, Tags tags, Object data) {
@@ -41,7 +41,7 @@ final class RabbitDelivery extends Delivery {
                     Objects.toString(properties.getConsumerQueue(), ""),
                     message.getBody(),
                     listener.manual ? receipt : null));
-            messages.add(properties);
+            messages.add(message);
         }
     }
 
@@ -52,12 +52,16 @@ final class RabbitDelivery extends Delivery {
         return part == 0 ? id : List.of(id, part);
     }
 
+    Message messageAt(int position) {
+        return messages.get(position);
+    }
+
     long tagAt(int position) {
-        return messages.get(position).getDeliveryTag();
+        return messageAt(position).getMessageProperties().getDeliveryTag();
     }
 
     Stream<Long> tags() {
-        return messages.stream().map(MessageProperties::getDeliveryTag);
+        return messages.stream().map(message -> message.getMessageProperties().getDeliveryTag());
     }
 
     /** False for a part of a producer's batch that has more to come. */
@@ -65,7 +69,7 @@ final class RabbitDelivery extends Delivery {
         if (batch) {
             return position == messages.size() - 1 || tagAt(position + 1) != tagAt(position);
         }
-        MessageProperties message = messages.get(position);
+        MessageProperties message = messageAt(position).getMessageProperties();
         return message.isLastInBatch() || !message.getHeaders().containsKey(AmqpHeaders.BATCH_SIZE);
     }
 

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
 import org.springframework.jms.connection.JmsTransactionManager;
@@ -62,6 +63,11 @@ class JmsIT extends ListenerContract<JmsBroker> {
     }
 
     @Test
+    void listenerThatIsRegisteredLaterIsGuarded() {
+        assertGuardedOnceCreated(application(Late.class), Late.class);
+    }
+
+    @Test
     void containerThatAcknowledgesFirstFailsAtStart() {
         assertRefusedAtStart(
                 application(ByKey.class).property("spring.jms.listener.session.transacted", false),
@@ -97,6 +103,9 @@ class JmsIT extends ListenerContract<JmsBroker> {
             probe.run(text);
         }
     }
+
+    @Lazy
+    static class Late extends ByKey {}
 
     static class Transacted {
         @Autowired

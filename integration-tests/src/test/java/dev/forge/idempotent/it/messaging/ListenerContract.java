@@ -215,7 +215,23 @@ abstract class ListenerContract<B extends Broker> extends BrokerTest<B> {
         }
     }
 
-    private App.Builder alone(String own, Class<?>... more) {
+    /** Creates a lazy listener of {@code ${q}-key} in an application that is running, and sends it a duplicate. */
+    void assertGuardedOnceCreated(App.Builder application, Class<?> lazy) {
+        String own = Probe.unique();
+        String queue = own + "-key";
+        broker.create(queue);
+        try (App late = application.property("q", own).bean("probe", probe).start()) {
+            assertThat(broker.container(late, queue)).isNull();
+            late.bean(lazy);
+            String conflict = text + "0";
+            Stream.of(text, text, conflict).forEach(each -> broker.send(queue, each));
+            probe.awaitDeadLetter(conflict);
+            assertThat(probe.runs(text)).isOne();
+            assertThat(probe.deadLetters(text)).isZero();
+        }
+    }
+
+    App.Builder alone(String own, Class<?>... more) {
         broker.create(own + "-key");
         return application(Stream.concat(Stream.of(byKey), Stream.of(more)).toArray(Class<?>[]::new))
                 .property("q", own);

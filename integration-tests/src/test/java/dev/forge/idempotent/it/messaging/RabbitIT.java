@@ -1,15 +1,26 @@
 package dev.forge.idempotent.it.messaging;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.it.support.App;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.amqp.core.Message;
+import org.springframework.amqp.core.QueueBuilder;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.amqp.rabbit.batch.SimpleBatchingStrategy;
+import org.springframework.amqp.rabbit.core.RabbitAdmin;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Lazy;
 
 class RabbitIT extends ListenerContract<RabbitBroker> {
+
+    private static final int RETRY_ATTEMPTS = 2;
 
     RabbitIT() {
         super(new RabbitBroker(), ById.class, ByKey.class);
@@ -21,12 +32,77 @@ class RabbitIT extends ListenerContract<RabbitBroker> {
     }
 
     @Test
-    void messageWithNoIdIsKnownByItsPayload() {
+    @ExtendWith(OutputCaptureExtension.class)
+    void messageWithNoIdIsKnownByItsPayload(CapturedOutput log) {
         String other = message();
         Stream.of(text, text, other)
                 .forEach(each -> broker.template().send(queue("id"), RabbitBroker.message(null, each)));
         assertConsumed("id", other, 1);
         assertConsumed("id", text, 1);
+        assertThat(log.getOut().lines())
+                .filteredOn(line -> line.contains("skipped a message that has no id"))
+                .isNotEmpty()
+                .allSatisfy(line -> assertThat(line)
+                        .contains("WARN", "ById.on", "Give each message an id, or set key")
+                        .doesNotContain(text));
+    }
+
+    @Test
+    void bootsRetriesAreUsedOnFailuresAndRefusalsButNotOnAHeldMessage() {
+        String own = Probe.unique();
+        String queue = own + "-key";
+        try (App retrying = withBootsRetry(alone(own)).bean("probe", probe).start()) {
+            Elsewhere.Attempt busy = Elsewhere.begin(retrying, text);
+            try (busy) {
+                // Without the retries, a failure would be requeued for ever.
+                probe.everyRun(text, () -> {
+                    throw new IllegalStateException("The test fails every run");
+                });
+                broker.send(queue, text);
+                probe.awaitDeliveries(text, RETRY_ATTEMPTS + 1);
+                assertThat(probe.runs(text)).isZero();
+            }
+            probe.awaitDeadLetter(text);
+            assertThat(probe.runs(text)).isEqualTo(RETRY_ATTEMPTS);
+
+            String keyless = ":" + Probe.unique();
+            broker.send(queue, keyless);
+            probe.awaitDeadLetter(keyless);
+            assertThat(probe.runs(keyless)).isZero();
+        }
+    }
+
+    /** Such a queue goes, with its messages, as soon as its consumer is restarted. */
+    @Test
+    void messageThatIsGivenBackSurvivesOnAnAutoDeleteQueue() {
+        String own = Probe.unique();
+        String queue = own + "-key";
+        new RabbitAdmin(broker.template())
+                .declareQueue(QueueBuilder.durable(queue).autoDelete().build());
+        try (App consumer =
+                application(ByKey.class).property("q", own).bean("probe", probe).start()) {
+            Elsewhere.Attempt busy = Elsewhere.begin(consumer, text);
+            try (busy) {
+                broker.send(queue, text);
+                probe.awaitDeliveries(text, 3);
+            }
+            probe.awaitRuns(text, 1);
+        }
+    }
+
+    /** With retries, because a container that has advice builds its chain anew when it is registered. */
+    @Test
+    void listenerThatIsRegisteredLaterIsGuarded() {
+        assertGuardedOnceCreated(withBootsRetry(application(Late.class)), Late.class);
+    }
+
+    private static App.Builder withBootsRetry(App.Builder application) {
+        String retry = "spring.rabbitmq.listener.simple.retry.";
+        return application
+                .property(retry + "enabled", true)
+                .property(retry + "initial-interval", "1ms")
+                .property(retry + "max-attempts", RETRY_ATTEMPTS)
+                .property(retry + "max-retries", RETRY_ATTEMPTS - 1);
     }
 
     @Test
@@ -52,6 +128,9 @@ class RabbitIT extends ListenerContract<RabbitBroker> {
             probe.run(text);
         }
     }
+
+    @Lazy
+    static class Late extends ByKey {}
 
     static class ByKey {
         @Autowired
