@@ -103,6 +103,11 @@ public abstract class Delivery {
         return -1;
     }
 
+    /** How many of the given messages the method has acknowledged one by one, which an exception does not undo. */
+    protected int acknowledged() {
+        return 0;
+    }
+
     /** A batch's exception, with what it blames counted as the container counts. */
     protected Throwable blame(Throwable failure, Envelope envelope) {
         return failure;

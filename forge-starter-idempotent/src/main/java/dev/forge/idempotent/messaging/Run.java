@@ -120,21 +120,24 @@ final class Run {
     private void failed(Throwable failure) throws Throwable {
         reply = null;
         int blamed = delivery.blamed(failure);
-        int done = Math.max(blamed, 0);
+        int done = blamed < 0 ? delivery.acknowledged() : blamed;
         executions.subList(0, done).forEach(execution -> execution.succeed(Result.NULL));
         // What comes after the item that is blamed has not run, so no exception can make its outcome unknown.
         int tried = blamed < 0 ? executions.size() : blamed + 1;
         awaitAll(Stream.concat(
                 executions.subList(done, tried).stream().map(execution -> execution.threw(failure)),
                 executions.subList(tried, executions.size()).stream().map(Execution::fail)));
+        if (done == size()) {
+            throw failure;
+        }
         Envelope first = fresh.get(done).envelope;
         IdempotentException nested = Delivery.refusalIn(failure);
         if (nested == null) {
             throw blamed < 0 ? failure : delivery.blame(failure, first);
         }
-        if (!nested.error().isTransient() && blamed < 0 && size() > 1) {
+        if (!nested.error().isTransient() && blamed < 0 && size() - done > 1) {
             // One item is bad, and the others must not die with it. Halving the batch finds it.
-            method.limitBatches(size() / 2);
+            method.limitBatches((size() - done) / 2);
             delivery.deferFrom(first.position(), method.label());
             return;
         }

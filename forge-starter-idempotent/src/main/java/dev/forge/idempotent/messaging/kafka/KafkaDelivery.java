@@ -31,6 +31,7 @@ final class KafkaDelivery extends Delivery {
     private final List<ConsumerRecord<?, ?>> records = new ArrayList<>();
     private final List<Envelope> envelopes = new ArrayList<>();
     private volatile List<Envelope> given = envelopes;
+    private int acknowledged;
 
     KafkaDelivery(Subscription subscription, Member member, Object data, boolean manual) {
         super(subscription.methods());
@@ -138,6 +139,17 @@ final class KafkaDelivery extends Delivery {
     @Override
     protected void giving(List<Envelope> given) {
         this.given = given;
+        acknowledged = 0;
+    }
+
+    /** The method has acknowledged its list up to this index. Only the consumer's thread can. */
+    void acknowledgedThrough(int index) {
+        acknowledged = index + 1;
+    }
+
+    @Override
+    protected int acknowledged() {
+        return acknowledged;
     }
 
     @Override

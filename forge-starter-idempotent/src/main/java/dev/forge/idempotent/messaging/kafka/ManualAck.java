@@ -60,6 +60,7 @@ final class ManualAck implements Acknowledgment {
     public void acknowledge(int index) {
         int position = index == delivery.given().size() - 1 ? end() - 1 : positionOf(index);
         real.acknowledge(position);
+        delivery.acknowledgedThrough(index);
         confirmBefore(position + 1);
     }
 

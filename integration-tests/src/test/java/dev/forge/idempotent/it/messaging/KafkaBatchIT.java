@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forge.idempotent.Idempotent;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -23,7 +24,7 @@ import org.springframework.messaging.handler.annotation.Header;
 class KafkaBatchIT extends BatchContract<KafkaBroker> {
 
     KafkaBatchIT() {
-        super(new KafkaBroker(), List.of("manual", "filtered"), Batches.class);
+        super(new KafkaBroker(), List.of("manual", "partial", "filtered"), Batches.class);
     }
 
     @Test
@@ -60,6 +61,21 @@ class KafkaBatchIT extends BatchContract<KafkaBroker> {
         sendTogether("manual", all);
         assertConsumed("manual", all[2], 2);
         assertThat(probe.deliveries(all[1])).isOne();
+    }
+
+    @Test
+    void partialAcknowledgementCountsInTheMethodsListAndOutlastsAnException() {
+        String[] all = messages(4);
+        app.bean(Elsewhere.class).pay(all[0], () -> {});
+        CompletableFuture<Long> uncommitted = new CompletableFuture<>();
+        probe.nextRun(all[2], () -> {
+            uncommitted.complete(broker.lag(queue("partial"), 0));
+            throw new IllegalStateException("The test fails the second item of the method's list");
+        });
+        sendTogether("partial", all[0], all[1], all[2], all[3], all[1]);
+        assertConsumed("partial", all[3], 1);
+        assertThat(uncommitted).isCompletedWithValue(3L);
+        assertThat(probe.runs).filteredOn(List.of(all)::contains).containsExactly(all[1], all[2], all[2], all[3]);
     }
 
     @Test
@@ -112,6 +128,15 @@ class KafkaBatchIT extends BatchContract<KafkaBroker> {
             ack.acknowledge();
         }
 
+        @Idempotent(name = Elsewhere.PAY, key = Probe.ITEM_KEY)
+        @KafkaListener(id = "${q}-partial", topics = "${q}-partial", batch = "true", containerFactory = "immediate")
+        void onPartial(List<String> texts, Acknowledgment ack) {
+            for (int i = 0; i < texts.size(); i++) {
+                probe.run(texts.get(i));
+                ack.acknowledge(i);
+            }
+        }
+
         @Idempotent
         @KafkaListener(id = "${q}-filtered", topics = "${q}-filtered", batch = "true", filter = "quiet")
         void onFiltered(List<String> texts, @Header(KafkaHeaders.OFFSET) List<Long> offsets) {
@@ -123,9 +148,13 @@ class KafkaBatchIT extends BatchContract<KafkaBroker> {
         @Bean
         static KafkaListenerContainerFactory<?> manual(
                 ConsumerFactory<Object, Object> consumers, CommonErrorHandler errors) {
-            var factory = KafkaBroker.factory(consumers, errors);
-            factory.getContainerProperties().setAckMode(AckMode.MANUAL);
-            return factory;
+            return KafkaBroker.factory(consumers, errors, AckMode.MANUAL);
+        }
+
+        @Bean
+        static KafkaListenerContainerFactory<?> immediate(
+                ConsumerFactory<Object, Object> consumers, CommonErrorHandler errors) {
+            return KafkaBroker.factory(consumers, errors, AckMode.MANUAL_IMMEDIATE);
         }
 
         @Bean

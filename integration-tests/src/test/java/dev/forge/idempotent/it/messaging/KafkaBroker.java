@@ -26,6 +26,7 @@ import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.listener.CommonErrorHandler;
+import org.springframework.kafka.listener.ContainerProperties.AckMode;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.util.function.SingletonSupplier;
@@ -117,6 +118,13 @@ final class KafkaBroker implements Broker {
         var factory = new ConcurrentKafkaListenerContainerFactory<Object, Object>();
         factory.setConsumerFactory(consumers);
         factory.setCommonErrorHandler(errors);
+        return factory;
+    }
+
+    static ConcurrentKafkaListenerContainerFactory<Object, Object> factory(
+            ConsumerFactory<Object, Object> consumers, CommonErrorHandler errors, AckMode mode) {
+        var factory = factory(consumers, errors);
+        factory.getContainerProperties().setAckMode(mode);
         return factory;
     }
 

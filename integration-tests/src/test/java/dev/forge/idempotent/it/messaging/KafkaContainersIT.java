@@ -215,9 +215,7 @@ class KafkaContainersIT extends ContainerContract<KafkaBroker> {
         @Bean
         static KafkaListenerContainerFactory<?> manual(
                 ConsumerFactory<Object, Object> consumers, CommonErrorHandler errors) {
-            var factory = KafkaBroker.factory(consumers, errors);
-            factory.getContainerProperties().setAckMode(AckMode.MANUAL_IMMEDIATE);
-            return factory;
+            return KafkaBroker.factory(consumers, errors, AckMode.MANUAL_IMMEDIATE);
         }
 
         @Bean
