@@ -1,7 +1,6 @@
 package dev.forge.idempotent.codec;
 
 import java.lang.reflect.Method;
-import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -27,19 +26,8 @@ record Foreign(Class<?> type) {
     }
 
     static @Nullable Foreign find(@Nullable Class<?> type, String... names) {
-        if (type == null) {
-            return null;
-        }
-        if (Arrays.asList(names).contains(type.getName())) {
-            return new Foreign(type);
-        }
-        for (Class<?> implemented : type.getInterfaces()) {
-            Foreign found = find(implemented, names);
-            if (found != null) {
-                return found;
-            }
-        }
-        return find(type.getSuperclass(), names);
+        Class<?> found = Supertypes.find(type, names);
+        return found == null ? null : new Foreign(found);
     }
 
     /** Another class of the same library. */

@@ -1,13 +1,13 @@
 package dev.forge.idempotent.key;
 
 import dev.forge.idempotent.IdempotentIgnore;
+import dev.forge.idempotent.codec.Supertypes;
 import java.io.OutputStream;
 import java.io.Writer;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
@@ -17,29 +17,30 @@ import org.springframework.core.annotation.MergedAnnotations;
 /** Picks the arguments of a method that count: all but the framework's own and the ignored ones. */
 public final class Arguments {
 
-    private static final Set<String> FRAMEWORK_TYPES = Set.of(
-            "java.security.Principal",
-            "jakarta.servlet.ServletRequest",
-            "jakarta.servlet.ServletResponse",
-            "jakarta.servlet.http.HttpSession",
-            "jakarta.servlet.http.PushBuilder",
-            "jakarta.jms.Session",
-            "com.rabbitmq.client.Channel",
-            "kotlin.coroutines.Continuation",
-            "org.apache.kafka.clients.consumer.Consumer",
-            "org.springframework.http.server.reactive.ServerHttpRequest",
-            "org.springframework.http.server.reactive.ServerHttpResponse",
-            "org.springframework.kafka.support.Acknowledgment",
-            "org.springframework.security.core.context.SecurityContext",
-            "org.springframework.security.web.csrf.CsrfToken",
-            "org.springframework.ui.Model",
-            "org.springframework.ui.ModelMap",
-            "org.springframework.validation.Errors",
-            "org.springframework.web.bind.support.SessionStatus",
-            "org.springframework.web.context.request.WebRequest",
-            "org.springframework.web.server.ServerWebExchange",
-            "org.springframework.web.server.WebSession",
-            "org.springframework.web.util.UriBuilder");
+    private static final String[] FRAMEWORK_TYPES = {
+        "java.security.Principal",
+        "jakarta.servlet.ServletRequest",
+        "jakarta.servlet.ServletResponse",
+        "jakarta.servlet.http.HttpSession",
+        "jakarta.servlet.http.PushBuilder",
+        "jakarta.jms.Session",
+        "com.rabbitmq.client.Channel",
+        "kotlin.coroutines.Continuation",
+        "org.apache.kafka.clients.consumer.Consumer",
+        "org.springframework.http.server.reactive.ServerHttpRequest",
+        "org.springframework.http.server.reactive.ServerHttpResponse",
+        "org.springframework.kafka.support.Acknowledgment",
+        "org.springframework.security.core.context.SecurityContext",
+        "org.springframework.security.web.csrf.CsrfToken",
+        "org.springframework.ui.Model",
+        "org.springframework.ui.ModelMap",
+        "org.springframework.validation.Errors",
+        "org.springframework.web.bind.support.SessionStatus",
+        "org.springframework.web.context.request.WebRequest",
+        "org.springframework.web.server.ServerWebExchange",
+        "org.springframework.web.server.WebSession",
+        "org.springframework.web.util.UriBuilder"
+    };
 
     private static final List<String> IGNORED = List.of(
             IdempotentIgnore.class.getName(),
@@ -53,7 +54,8 @@ public final class Arguments {
     private static final ClassValue<Boolean> IS_FRAMEWORK = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-            return FRAMEWORK_PACKAGES.stream().anyMatch(type.getName()::startsWith) && extendsFrameworkType(type);
+            return FRAMEWORK_PACKAGES.stream().anyMatch(type.getName()::startsWith)
+                    && Supertypes.isAny(type, FRAMEWORK_TYPES);
         }
     };
 
@@ -89,12 +91,5 @@ public final class Arguments {
         return !output
                 && !IS_FRAMEWORK.get(type)
                 && IGNORED.stream().noneMatch(MergedAnnotations.from(annotations)::isPresent);
-    }
-
-    private static boolean extendsFrameworkType(Class<?> type) {
-        Class<?> parent = type.getSuperclass();
-        return FRAMEWORK_TYPES.contains(type.getName())
-                || (parent != null && extendsFrameworkType(parent))
-                || Arrays.stream(type.getInterfaces()).anyMatch(Arguments::extendsFrameworkType);
     }
 }

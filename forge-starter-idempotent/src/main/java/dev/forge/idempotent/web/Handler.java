@@ -5,9 +5,9 @@ import dev.forge.idempotent.aop.ReturnStyle;
 import dev.forge.idempotent.call.Execution;
 import dev.forge.idempotent.call.Operation;
 import dev.forge.idempotent.call.Results;
+import dev.forge.idempotent.codec.Supertypes;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -53,7 +53,7 @@ public final class Handler {
         protected Boolean computeValue(Class<?> type) {
             ReactiveAdapter reactive =
                     ReactiveAdapterRegistry.getSharedInstance().getAdapter(type);
-            return reactive == null ? isAny(type, STREAMS) : reactive.isMultiValue();
+            return reactive == null ? Supertypes.isAny(type, STREAMS) : reactive.isMultiValue();
         }
     };
 
@@ -85,7 +85,8 @@ public final class Handler {
                 .map(HttpStatus::value)
                 .orElse(0);
         answersByValueAlone = parameters.stream().noneMatch(Handler::isSideChannel);
-        takesOutput = parameters.stream().anyMatch(parameter -> isAny(parameter.getParameterType(), OUTPUTS));
+        takesOutput =
+                parameters.stream().anyMatch(parameter -> Supertypes.isAny(parameter.getParameterType(), OUTPUTS));
         // A stored response would pass by the checks that Spring Security makes of the value.
         recordsResponse = method.style() != ReturnStyle.FLUX
                 && CHECKS_OF_RESULTS.stream()
@@ -161,21 +162,13 @@ public final class Handler {
         return body != null && IS_STREAM.get(body.getClass());
     }
 
-    /** By name, because each type is on the class path of one stack alone. */
-    static boolean isAny(@Nullable Class<?> type, String[] names) {
-        return type != null
-                && (Arrays.asList(names).contains(type.getName())
-                        || isAny(type.getSuperclass(), names)
-                        || Arrays.stream(type.getInterfaces()).anyMatch(parent -> isAny(parent, names)));
-    }
-
     private static Operation returning(Type type, Operation whole) {
         return new Operation(whole.name(), whole.rule(), whole.mode(), whole.terms(), type, null, List.of(), "", false);
     }
 
     private static boolean isSideChannel(MethodParameter parameter) {
         boolean model = parameter.getParameterType() == Map.class && !parameter.hasParameterAnnotations();
-        return model || isAny(parameter.getParameterType(), SIDE_CHANNELS);
+        return model || Supertypes.isAny(parameter.getParameterType(), SIDE_CHANNELS);
     }
 
     private MergedAnnotation<?> annotation(String name) {

@@ -4,6 +4,7 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.aop.Guard;
 import dev.forge.idempotent.aop.GuardedMethod;
+import dev.forge.idempotent.codec.Supertypes;
 import dev.forge.idempotent.key.Arguments;
 import dev.forge.idempotent.key.ClientKey;
 import java.io.InputStream;
@@ -66,7 +67,7 @@ public final class HandlerArguments {
             findIgnored(parameter);
         }
         takesRawRequest =
-                parameters.stream().anyMatch(parameter -> Handler.isAny(parameter.getParameterType(), RAW_REQUESTS));
+                parameters.stream().anyMatch(parameter -> Supertypes.isAny(parameter.getParameterType(), RAW_REQUESTS));
         takesBody = parameters.stream().anyMatch(HandlerArguments::isBody);
         hasOwnResolver = parameters.stream()
                 .flatMap(parameter -> Arrays.stream(parameter.getParameterAnnotations()))
@@ -114,7 +115,7 @@ public final class HandlerArguments {
                 && !Handlers.hasOwnKey(method.annotation())
                 && new Arguments(method.method()).isEmpty()
                 && Arrays.stream(method.method().getParameterTypes())
-                        .anyMatch(type -> Handler.isAny(type, RAW_REQUESTS));
+                        .anyMatch(type -> Supertypes.isAny(type, RAW_REQUESTS));
         return !blind
                 ? next
                 : (invocation, entry) -> {
