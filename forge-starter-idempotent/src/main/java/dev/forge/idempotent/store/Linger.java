@@ -2,35 +2,97 @@ package dev.forge.idempotent.store;
 
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Stays awake for a reply that is about to come, because to sleep and be woken can take longer than a round trip to a
- * Redis on the same host. Each miss halves the share of callers that try, so a distant Redis or a busy machine soon costs nothing.
+ * Yields for a reply instead of sleeping, because to sleep and be woken costs more than all else in a call. That pays
+ * where Redis is on the same host, and where so many callers share the cores that the reply has come by this one's next
+ * turn. Each miss halves the share of callers that try, so a distant Redis or a machine that is busy with other work soon
+ * costs nothing.
+ *
+ * <p>While callers yield to each other, a flush can wait for the first of them to have its turn again, and then takes
+ * the commands of all. The state is the JVM's, as the cores are.
  */
-final class Linger {
+public final class Linger {
 
     /** Less than a round trip to another host, where staying awake would cost more CPU than it saves. */
     private static final long NANOS = 80_000;
 
+    /** In this many yields, the time that goes to other callers is not held against the wait. */
+    private static final int TURNS = 5;
+
+    private static final long NANOS_PER_CALLER = 40_000;
     private static final int MAX_MISSES = 10;
+
+    /** Its identity tells one postponement of a flush from the next. */
+    private record Postponed(Runnable flush) {}
+
+    private static final AtomicInteger waits = new AtomicInteger();
+    private static final AtomicInteger awake = new AtomicInteger();
+    private static final AtomicReference<@Nullable Postponed> postponed = new AtomicReference<>();
+    private static volatile long yieldedAt;
 
     /** Updated without a lock: a lost update only delays the adjustment. */
     private static volatile int misses;
 
     private Linger() {}
 
+    /** Whether a caller has just yielded, and so can be expected back. */
+    public static boolean isOn() {
+        return awake.get() > 0 && System.nanoTime() - yieldedAt < NANOS;
+    }
+
+    /** Leaves a flush to the callers that are yielding. It runs at once if there are none. */
+    public static void postpone(Runnable flush) {
+        Postponed replaced = postponed.getAndSet(new Postponed(flush));
+        if (replaced != null && !replaced.flush().equals(flush)) {
+            replaced.flush().run();
+        }
+        if (awake.get() == 0) {
+            flush();
+        }
+    }
+
+    /** Runs what is postponed. A timer must call this too, since a thread that yields may not be back for long. */
+    public static void flush() {
+        run(postponed.get());
+    }
+
+    private static void run(@Nullable Postponed due) {
+        if (due != null && postponed.compareAndSet(due, null)) {
+            due.flush().run();
+        }
+    }
+
     @SuppressWarnings("ThreadPriorityCheck") // The reply may need this very core, and nothing depends on the yield.
     static void on(Future<?> reply) {
-        int before = misses;
-        if (reply.isDone() || ThreadLocalRandom.current().nextInt(1 << before) != 0) {
+        if (reply.isDone()) {
             return;
         }
-        long deadline = System.nanoTime() + NANOS;
+        int place = waits.incrementAndGet();
+        int before = misses;
+        if (ThreadLocalRandom.current().nextInt(1 << before) != 0) {
+            return;
+        }
+        awake.incrementAndGet();
+        long started = System.nanoTime();
+        long now = started;
         boolean inTime;
+        int turns = 0;
         do {
+            Postponed due = postponed.get();
+            yieldedAt = now;
             Thread.yield();
-            inTime = System.nanoTime() - deadline < 0;
+            run(due);
+            now = System.nanoTime();
+            long others = ++turns <= TURNS ? waits.get() - place : 0;
+            inTime = now - started < NANOS + others * NANOS_PER_CALLER;
         } while (inTime && !reply.isDone());
+        if (awake.decrementAndGet() == 0) {
+            flush();
+        }
         misses = inTime ? before / 2 : Math.min(before + 1, MAX_MISSES);
     }
 }

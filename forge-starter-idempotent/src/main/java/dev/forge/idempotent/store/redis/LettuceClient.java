@@ -11,12 +11,6 @@ import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.metrics.CommandLatencyRecorder;
-import io.lettuce.core.resource.ClientResources;
-import io.lettuce.core.resource.NettyCustomizer;
-import io.netty.bootstrap.Bootstrap;
-import io.netty.channel.Channel;
-import io.netty.handler.flush.FlushConsolidationHandler;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,17 +23,12 @@ import org.springframework.beans.DirectFieldAccessor;
 
 /**
  * A client of our own, with the addresses, credentials and TLS settings of the application's. That one takes up
- * to a minute to give up or come back, and meanwhile buffers without limit. Ours leaves both to the {@link Breaker}, and
- * flushes the commands of concurrent callers together.
+ * to a minute to give up or come back, and meanwhile buffers without limit. Ours leaves both to the {@link Breaker}.
  */
 record LettuceClient(
-        AbstractRedisClient client, Supplier<CompletableFuture<StatefulConnection<byte[], byte[]>>> connector) {
-
-    /** With more, callers move as one convoy, and Redis and this JVM take turns to be idle. */
-    private static final int COMMANDS_PER_FLUSH = 16;
-
-    private static final int THREADS = 2;
-    private static final int CLOSE_SECONDS = 2;
+        AbstractRedisClient client,
+        IoThread io,
+        Supplier<CompletableFuture<StatefulConnection<byte[], byte[]>>> connector) {
 
     /** Returns null for a client with no address of its own, as under a static list of replicas. */
     static @Nullable LettuceClient like(AbstractRedisClient theirs, Duration connectTimeout) {
@@ -54,7 +43,8 @@ record LettuceClient(
             for (Object seed : (Iterable<?>) field(theirs, "initialUris")) {
                 seeds.add(copy((RedisURI) seed, connectTimeout));
             }
-            RedisClusterClient client = RedisClusterClient.create(resourcesLike(theirs.getResources()), seeds);
+            IoThread io = new IoThread(theirs.getResources());
+            RedisClusterClient client = RedisClusterClient.create(io.resources, seeds);
             // Nodes are connected on first use, and Lettuce 7 would reject the commands that must wait for that.
             ClientOptions built = options.autoReconnect(true)
                     .disconnectedBehavior(ClientOptions.DisconnectedBehavior.ACCEPT_COMMANDS)
@@ -68,6 +58,7 @@ record LettuceClient(
                     .build());
             return new LettuceClient(
                     client,
+                    io,
                     () -> client.refreshPartitionsAsync()
                             .toCompletableFuture()
                             .thenCompose(refreshed -> client.connectAsync(ByteArrayCodec.INSTANCE))
@@ -80,10 +71,12 @@ record LettuceClient(
             return null;
         }
         RedisURI uri = copy(address, connectTimeout);
-        RedisClient client = RedisClient.create(resourcesLike(theirs.getResources()), uri);
+        IoThread io = new IoThread(theirs.getResources());
+        RedisClient client = RedisClient.create(io.resources, uri);
         client.setOptions(options.build());
         return new LettuceClient(
                 client,
+                io,
                 () -> client.connectAsync(ByteArrayCodec.INSTANCE, uri)
                         .toCompletableFuture()
                         .thenApply(connection -> connection));
@@ -91,11 +84,9 @@ record LettuceClient(
 
     void close() {
         try {
-            client.shutdown(0, CLOSE_SECONDS, TimeUnit.SECONDS);
+            client.shutdown(0, IoThread.CLOSE_SECONDS, TimeUnit.SECONDS);
         } finally {
-            client.getResources()
-                    .shutdown(0, CLOSE_SECONDS, TimeUnit.SECONDS)
-                    .awaitUninterruptibly(CLOSE_SECONDS, TimeUnit.SECONDS);
+            io.close();
         }
     }
 
@@ -125,28 +116,5 @@ record LettuceClient(
             uri.withSentinelMasterId(theirs.getSentinelMasterId());
         }
         return uri.build();
-    }
-
-    /** The threads are ours: the application may block its own, or stop them while calls still run. */
-    private static ClientResources resourcesLike(ClientResources theirs) {
-        return ClientResources.builder()
-                .ioThreadPoolSize(THREADS)
-                .computationThreadPoolSize(THREADS)
-                .socketAddressResolver(theirs.socketAddressResolver())
-                .addressResolverGroup(theirs.addressResolverGroup())
-                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .nettyCustomizer(new NettyCustomizer() {
-                    @Override
-                    public void afterBootstrapInitialized(Bootstrap bootstrap) {
-                        theirs.nettyCustomizer().afterBootstrapInitialized(bootstrap);
-                    }
-
-                    @Override
-                    public void afterChannelInitialized(Channel channel) {
-                        theirs.nettyCustomizer().afterChannelInitialized(channel);
-                        channel.pipeline().addFirst(new FlushConsolidationHandler(COMMANDS_PER_FLUSH, true));
-                    }
-                })
-                .build();
     }
 }

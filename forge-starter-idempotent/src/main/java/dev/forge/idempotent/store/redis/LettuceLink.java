@@ -26,6 +26,7 @@ final class LettuceLink implements Link {
 
     private final LettuceClient client;
     private final Duration timeout;
+    private final Outbox outbox;
     private final AtomicReference<CompletableFuture<Void>> connecting =
             new AtomicReference<>(CompletableFuture.completedFuture(null));
     private volatile @Nullable StatefulConnection<byte[], byte[]> connection;
@@ -34,6 +35,7 @@ final class LettuceLink implements Link {
     LettuceLink(LettuceClient client, Duration timeout) {
         this.client = client;
         this.timeout = timeout;
+        this.outbox = new Outbox(client.io(), this::write);
     }
 
     @Override
@@ -66,6 +68,10 @@ final class LettuceLink implements Link {
 
     @Override
     public void send(Request request) {
+        outbox.add(request);
+    }
+
+    private void write(Request request) {
         // A new connection to a Cluster disturbs the healthy shards too, so a probe waits for the breaker's.
         boolean mayReconnect =
                 request.script != Script.PROBE || !(connection instanceof StatefulRedisClusterConnection);

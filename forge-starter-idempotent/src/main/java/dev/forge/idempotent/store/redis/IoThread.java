@@ -1,0 +1,72 @@
+package dev.forge.idempotent.store.redis;
+
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The thread that serves all of a client's channels, so that the commands which one task writes share a flush to each
+ * node. It is ours, because the application may block its own, or stop them while calls still run.
+ */
+final class IoThread implements Executor {
+
+    static final int CLOSE_SECONDS = 2;
+
+    /** In a longer task, Redis can start on these while the rest are written. */
+    private static final int COMMANDS_PER_FLUSH = 64;
+
+    /** The least that Lettuce takes. */
+    private static final int COMPUTATION_THREADS = 2;
+
+    final ClientResources resources;
+
+    private volatile Executor loop = Runnable::run;
+
+    IoThread(ClientResources theirs) {
+        resources = ClientResources.builder()
+                .eventLoopGroupProvider(new DefaultEventLoopGroupProvider(1))
+                .computationThreadPoolSize(COMPUTATION_THREADS)
+                .socketAddressResolver(theirs.socketAddressResolver())
+                .addressResolverGroup(theirs.addressResolverGroup())
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .nettyCustomizer(new NettyCustomizer() {
+                    @Override
+                    public void afterBootstrapInitialized(Bootstrap bootstrap) {
+                        theirs.nettyCustomizer().afterBootstrapInitialized(bootstrap);
+                    }
+
+                    @Override
+                    public void afterChannelInitialized(Channel channel) {
+                        theirs.nettyCustomizer().afterChannelInitialized(channel);
+                        channel.pipeline().addFirst(new FlushConsolidationHandler(COMMANDS_PER_FLUSH, true));
+                        loop = channel.eventLoop();
+                    }
+                })
+                .build();
+    }
+
+    /** Before the first channel and after the close, the task runs on the caller's thread. */
+    @Override
+    public void execute(Runnable task) {
+        try {
+            loop.execute(task);
+        } catch (RejectedExecutionException closed) {
+            task.run();
+        }
+    }
+
+    void close() {
+        resources.shutdown(0, CLOSE_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly(CLOSE_SECONDS, TimeUnit.SECONDS);
+        resources
+                .eventLoopGroupProvider()
+                .shutdown(0, CLOSE_SECONDS, TimeUnit.SECONDS)
+                .awaitUninterruptibly(CLOSE_SECONDS, TimeUnit.SECONDS);
+    }
+}
