@@ -10,5 +10,8 @@ interface Library {
     /** Guards the order by its number, and replays its receipt. */
     Receipt pay(Order order);
 
+    /** Guards the number, and replays the payload. */
+    Payload echo(String no, Payload payload);
+
     void close();
 }

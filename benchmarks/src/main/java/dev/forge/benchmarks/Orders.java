@@ -21,6 +21,11 @@ class Orders {
         return executions.run(order);
     }
 
+    @Idempotent(key = "#order.no", mode = Mode.REPLAY, fingerprint = "none")
+    public Receipt byKeyAlone(Order order) {
+        return executions.run(order);
+    }
+
     @Idempotent
     public Receipt reject(Order order) {
         return executions.run(order);

@@ -1,5 +1,6 @@
 package dev.forge.benchmarks;
 
+import java.io.Serializable;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,9 +10,9 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 
 /** An argument and result of some size, in one of three shapes. */
-record Payload(String text, List<Row> rows, Map<String, Object> tree) {
+record Payload(String text, List<Row> rows, Map<String, Object> tree) implements Serializable {
 
-    record Row(UUID id, String name, Instant at, double score) {}
+    record Row(UUID id, String name, Instant at, double score) implements Serializable {}
 
     enum Shape {
         TEXT,

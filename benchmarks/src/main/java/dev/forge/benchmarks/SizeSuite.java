@@ -13,34 +13,39 @@ final class SizeSuite {
     private static final int RECORDS = 50_000;
     private static final RedisScript<Long> USAGE = RedisScript.of(new ClassPathResource("usage.lua"), Long.class);
 
+    private interface Echo {
+        Payload echo(String no, Payload payload);
+    }
+
     private SizeSuite() {}
 
     static void run(Bench bench) throws Exception {
         memory(bench, "ours with no result", bench.orders::reject);
+        memory(bench, "ours with a 200-byte result and no fingerprint", bench.orders::byKeyAlone);
         CallSuite.sides(bench).forEach((name, side) -> memory(bench, name + " with a 200-byte result", side));
         Load load = new Load(4, Thread::new, Load.TURN.dividedBy(3));
+        Echo baseline = (no, payload) -> bench.baseline.guard(no, payload, Payload.class, () -> {
+            bench.executions.count();
+            return payload;
+        });
         for (Payload.Shape shape : Payload.Shape.values()) {
             for (int bytes = 100; bytes <= 1_000_000; bytes *= 10) {
                 Payload payload = Payload.of(shape, bytes);
-                Function<Order, Payload> baseline =
-                        order -> bench.baseline.guard(order.no(), payload, Payload.class, () -> {
-                            bench.executions.count();
-                            return payload;
-                        });
                 String title = String.format(Locale.ROOT, "%,d bytes of %s in and out, 4 threads", bytes, shape);
-                new Turns(title, "calls/s")
-                        .side("ours", () -> stored(bench, load, payload))
-                        .side("baseline", () -> CallSuite.firstCalls(bench, load, baseline))
-                        .run();
+                Turns turns = new Turns(title, "calls/s")
+                        .side("ours", () -> stored(bench, load, bench.orders::echo, payload))
+                        .side("baseline", () -> stored(bench, load, baseline, payload));
+                bench.libraries.forEach(
+                        library -> turns.side(library.name(), () -> stored(bench, load, library::echo, payload)));
+                turns.run();
             }
         }
     }
 
-    private static double stored(Bench bench, Load load, Payload payload) throws Exception {
-        double rate = CallSuite.firstCalls(bench, load, order -> bench.orders.echo(order.no(), payload));
-        bench.orders.echo("replayed", payload);
-        Bench.expect(
-                "for an equal replay", bench.orders.echo("replayed", payload).equals(payload), true);
+    private static double stored(Bench bench, Load load, Echo side, Payload payload) throws Exception {
+        double rate = CallSuite.firstCalls(bench, load, order -> side.echo(order.no(), payload));
+        side.echo("replayed", payload);
+        Bench.expect("for an equal replay", side.echo("replayed", payload).equals(payload), true);
         return rate;
     }
 

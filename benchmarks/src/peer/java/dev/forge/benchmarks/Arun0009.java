@@ -22,6 +22,12 @@ public final class Arun0009 implements Library {
         public Receipt pay(Order order) {
             return executions.run(order);
         }
+
+        @Idempotent(key = "#no", duration = "PT10M")
+        public Payload echo(String no, Payload payload) {
+            executions.count();
+            return payload;
+        }
     }
 
     private @Nullable Started started;
@@ -41,6 +47,11 @@ public final class Arun0009 implements Library {
     @Override
     public Receipt pay(Order order) {
         return Objects.requireNonNull(started).payments().pay(order);
+    }
+
+    @Override
+    public Payload echo(String no, Payload payload) {
+        return Objects.requireNonNull(started).payments().echo(no, payload);
     }
 
     @Override
