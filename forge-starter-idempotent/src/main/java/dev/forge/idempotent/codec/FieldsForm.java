@@ -31,6 +31,7 @@ final class FieldsForm implements Form {
     private final @Nullable Object[] defaults;
 
     private final boolean container;
+    private final boolean needsTrial;
     private final @Nullable Constructor<?> canonical;
     private final Supplier<Object> blank;
 
@@ -53,6 +54,7 @@ final class FieldsForm implements Form {
         } else {
             this.canonical = null;
         }
+        this.needsTrial = container || (canonical != null && !PlainConstructor.is(canonical));
         Map<Type, Declared> variables = type.variables();
         this.fields = new Stored[members.size()];
         this.defaults = new Object[fields.length];
@@ -100,7 +102,7 @@ final class FieldsForm implements Form {
 
     @Override
     public void write(ResultWriter out, Object value) {
-        if (canonical != null || container) {
+        if (needsTrial) {
             out.needsTrial();
         }
         out.bytes().unsigned(fields.length);

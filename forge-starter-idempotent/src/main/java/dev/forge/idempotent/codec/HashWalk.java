@@ -83,6 +83,11 @@ final class HashWalk {
             out.tag(NULL);
             return false;
         }
+        if (value instanceof String text && text.length() < FOLD_ABOVE / 4) {
+            // The commonest value has no view and is too short to fold, so it needs no look-up.
+            Leaf.writeText(out, text);
+            return true;
+        }
         Digest known = folded == null ? null : folded.get(value);
         if (known != null) {
             write(FOLDED, known);

@@ -12,7 +12,7 @@ public final class Hasher {
 
     private final ClassValue<HashPlan> plans;
 
-    /** Creates a hasher that asks these views, in order, before it uses its own rules. */
+    /** Creates a hasher that asks these views, in order, before it uses its own rules for anything but a string. */
     public Hasher(List<ValueView> views) {
         List<ValueView> all = new ArrayList<>(views);
         all.add(new JdkViews());

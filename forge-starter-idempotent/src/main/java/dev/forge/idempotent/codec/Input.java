@@ -5,6 +5,9 @@ import java.nio.charset.StandardCharsets;
 /** Reads what {@link Output} wrote, and allocates no more than the remaining bytes can fill. */
 final class Input {
 
+    /** What the JDK's decoder makes of any other byte. */
+    private static final char NOT_ASCII = '\uFFFD';
+
     private final byte[] bytes;
     private final int end;
     private int position;
@@ -63,13 +66,10 @@ final class Input {
 
     String text() {
         int length = length();
-        int ascii = 0;
-        while (ascii < length && bytes[position + ascii] >= 0) {
-            ascii++;
-        }
-        if (ascii == length) {
+        String ascii = new String(bytes, position, length, StandardCharsets.US_ASCII);
+        if (ascii.indexOf(NOT_ASCII) < 0) {
             position += length;
-            return new String(bytes, position - length, length, StandardCharsets.ISO_8859_1);
+            return ascii;
         }
         char[] text = new char[length];
         for (int i = 0; i < text.length; i++) {

@@ -47,10 +47,11 @@ import org.jspecify.annotations.Nullable;
  */
 record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<Input, T> reader, boolean parsed) {
 
+    private static final int TEXT = 16;
     private static final @Nullable Leaf<?>[] BY_TAG = new Leaf<?>[256];
 
     static {
-        binary(16, String.class, Output::text, Input::text);
+        binary(TEXT, String.class, Output::text, Input::text);
         binary(17, byte[].class, Output::blob, Input::blob);
         whole(18, Boolean.class, v -> v ? 1 : 0, n -> n != 0);
         whole(19, Byte.class, v -> v, n -> (byte) n);
@@ -150,6 +151,11 @@ record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<In
 
     void write(Output out, Object value) {
         writer.accept(out.tag(tag), type.cast(value));
+    }
+
+    /** As the leaf of {@code String} does, without its indirection. */
+    static void writeText(Output out, String text) {
+        out.tag(TEXT).text(text);
     }
 
     private boolean isImplementedBy(Class<?> other) {

@@ -1,6 +1,7 @@
 package dev.forge.idempotent.codec;
 
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -8,6 +9,9 @@ import java.util.function.Consumer;
 
 /** A growing buffer, in which every kind of item shows where it ends. */
 final class Output {
+
+    /** From this length on, the JDK's vector code finds and copies plain ASCII sooner than a loop. */
+    private static final int LONG_TEXT = 48;
 
     private final int limit;
     private byte[] bytes;
@@ -70,6 +74,12 @@ final class Output {
     Output text(String text) {
         int length = text.length();
         unsigned(length).reserve(length);
+        if (length >= LONG_TEXT && text.charAt(0) < 0x80) {
+            byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
+            if (utf8.length == length && text.equals(new String(utf8, StandardCharsets.ISO_8859_1))) {
+                return raw(utf8);
+            }
+        }
         byte[] target = bytes;
         int start = size;
         int ascii = 0;

@@ -44,7 +44,11 @@ final class ResultWriter {
             throw new Refusal("it is cyclic, or nested more than " + Shape.MAX_DEPTH + " levels deep");
         }
         try {
-            slot.writer(value.getClass()).write(this, value);
+            if (value instanceof String text && slot.holds(text)) {
+                Leaf.writeText(out, text);
+            } else {
+                slot.writer(value.getClass()).write(this, value);
+            }
         } catch (RuntimeException e) {
             throw Refusal.of(value.getClass(), e);
         }
