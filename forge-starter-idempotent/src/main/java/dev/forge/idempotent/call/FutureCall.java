@@ -36,11 +36,9 @@ public final class FutureCall {
     public static CompletableFuture<@Nullable Object> run(Call call, Body body) throws Throwable {
         FutureCall future = new FutureCall(call, body, call.calls.executor());
         CompletableFuture<Verdict> claimed = call.claim();
-        Verdict verdict = EventLoops.isCurrent()
-                ? null
-                : claimed.handle((given, failure) -> given).join();
+        Verdict verdict = EventLoops.isCurrent() ? null : Futures.await(claimed.exceptionally(failure -> null));
         if (verdict instanceof Claim claim) {
-            future.execute(claim);
+            future.execute(claim, true);
         } else if (verdict == null || verdict instanceof Verdict.Waiting) {
             future.after(claimed, call.calls.carryingContext(future.resume));
         } else {
@@ -74,7 +72,7 @@ public final class FutureCall {
                 if (answer.isDone()) {
                     claim.release();
                 } else {
-                    execute(claim);
+                    execute(claim, false);
                 }
             } else if (call.isReentry(given)) {
                 follow(body.run());
@@ -96,7 +94,8 @@ public final class FutureCall {
         });
     }
 
-    private void execute(Claim claim) throws Throwable {
+    /** {@code blocking} says that this is the caller's own thread, and may wait. */
+    private void execute(Claim claim, boolean blocking) throws Throwable {
         Execution execution = call.start(claim);
         Object stage;
         try {
@@ -104,24 +103,30 @@ public final class FutureCall {
         } catch (Throwable failure) {
             CompletableFuture<?> settled = execution.threw(failure);
             if (EventLoops.isCurrent()) {
-                deliver(settled, () -> answer.completeExceptionally(failure));
+                deliver(settled, false, () -> answer.completeExceptionally(failure));
                 return;
             }
             Futures.await(settled);
             throw failure;
         }
-        stageOf(stage).whenComplete((value, thrown) -> {
+        CompletionStage<?> work = stageOf(stage);
+        // Work that has ended within the method was blocking work, and its caller waits for the record as for any such.
+        boolean here = blocking && work.getClass() == CompletableFuture.class && ((Future<?>) work).isDone();
+        work.whenComplete((value, thrown) -> {
             if (thrown == null) {
-                deliver(execution.returned(value), () -> answer.complete(execution.answer(value)));
+                deliver(execution.returned(value), here, () -> answer.complete(execution.answer(value)));
             } else {
                 Throwable failure = Futures.cause(thrown);
-                deliver(execution.threw(failure), () -> answer.completeExceptionally(failure));
+                deliver(execution.threw(failure), here, () -> answer.completeExceptionally(failure));
             }
         });
     }
 
-    private void deliver(CompletableFuture<?> settled, Runnable delivery) {
-        settled.thenRunAsync(delivery, resume).exceptionally(failure -> {
+    private void deliver(CompletableFuture<?> settled, boolean here, Runnable delivery) {
+        if (here) {
+            Futures.await(settled);
+        }
+        (here ? settled.thenRun(delivery) : settled.thenRunAsync(delivery, resume)).exceptionally(failure -> {
             answer.completeExceptionally(Futures.cause(failure));
             return null;
         });

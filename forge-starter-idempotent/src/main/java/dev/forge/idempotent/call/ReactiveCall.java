@@ -78,7 +78,12 @@ public final class ReactiveCall {
         }
     }
 
-    private static Mono<?> after(CompletableFuture<?> settled, Executor resume) {
+    /** Ends when the settlement has, on a thread like this one. */
+    public static Mono<Void> after(CompletableFuture<?> settled) {
+        return settled.isDone() ? Mono.empty() : after(settled, likeThisThread());
+    }
+
+    private static Mono<Void> after(CompletableFuture<?> settled, Executor resume) {
         return Mono.fromFuture(settled.thenRunAsync(() -> {}, resume), true);
     }
 
@@ -116,8 +121,7 @@ public final class ReactiveCall {
             transaction.registerSynchronization(new TransactionSynchronization() {
                 @Override
                 public Mono<Void> afterCompletion(int status) {
-                    return Mono.defer(() -> after(work.closed(Work.endingOf(status)), likeThisThread())
-                            .then());
+                    return Mono.defer(() -> after(work.closed(Work.endingOf(status))));
                 }
             });
         }

@@ -1,5 +1,7 @@
 package dev.forge.idempotent.web.reactive;
 
+import static dev.forge.idempotent.call.ReactiveCall.after;
+
 import dev.forge.idempotent.web.Recording;
 import dev.forge.idempotent.web.Recording.Loss;
 import dev.forge.idempotent.web.Response;
@@ -12,7 +14,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
@@ -27,7 +28,6 @@ import org.springframework.util.FastByteArrayOutputStream;
 import org.springframework.util.LinkedCaseInsensitiveMap;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * The response that a guarded handler writes. Its status and headers are its own until they are sent, so it can be
@@ -187,12 +187,5 @@ final class HeldResponse extends AbstractServerHttpResponse {
 
     private static void put(Map<String, List<String>> headers, HttpHeaders target) {
         headers.forEach((name, values) -> target.put(name, new ArrayList<>(values)));
-    }
-
-    /** The store answers on its own I/O thread, where the application's filters must not run. */
-    private static Mono<Void> after(CompletableFuture<?> settled) {
-        return settled.isDone()
-                ? Mono.empty()
-                : Mono.fromFuture(settled, true).then().publishOn(Schedulers.parallel());
     }
 }

@@ -47,18 +47,22 @@ final class ReactiveIncoming extends Incoming {
     private final ServerHttpRequest request;
     private final @Nullable Principal principal;
     private final Form form;
-    private final Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
+    private final Map<String, List<String>> headers;
     private final @Nullable Visit visit;
 
     private ReactiveIncoming(
-            ServerWebExchange exchange, @Nullable Principal principal, Form form, @Nullable Visit visit) {
+            ServerWebExchange exchange,
+            Map<String, List<String>> headers,
+            @Nullable Principal principal,
+            Form form,
+            @Nullable Visit visit) {
         super(visit == null ? Set.of() : visit.handler().arguments().ignoredParameters());
         this.exchange = exchange;
         this.request = exchange.getRequest();
         this.principal = principal;
         this.form = form;
         this.visit = visit;
-        request.getHeaders().forEach(headers::put);
+        this.headers = headers;
     }
 
     /** The request that a subscription serves; empty if it serves none. */
@@ -67,7 +71,8 @@ final class ReactiveIncoming extends Incoming {
             ReactiveIncoming known = context.get(ReactiveIncoming.class);
             // The code may be running as another user than the request's.
             return user(known.exchange)
-                    .map(user -> new ReactiveIncoming(known.exchange, user.orElse(null), known.form, known.visit));
+                    .map(user -> new ReactiveIncoming(
+                            known.exchange, known.headers, user.orElse(null), known.form, known.visit));
         }
         return Mono.justOrEmpty(context.<ServerWebExchange>getOrEmpty(ExchangeFilter.class))
                 .flatMap(exchange -> of(exchange, null));
@@ -77,7 +82,17 @@ final class ReactiveIncoming extends Incoming {
     static Mono<ReactiveIncoming> of(ServerWebExchange exchange, @Nullable Visit visit) {
         Mono<Form> form = visit != null && needsForm(visit.handler()) ? form(exchange) : Mono.just(Form.NONE);
         return user(exchange)
-                .zipWith(form, (user, read) -> new ReactiveIncoming(exchange, user.orElse(null), read, visit));
+                .zipWith(
+                        form,
+                        (user, read) ->
+                                new ReactiveIncoming(exchange, headersOf(exchange), user.orElse(null), read, visit));
+    }
+
+    /** A copy, because the methods that look a header up differ between the Boot lines. */
+    private static Map<String, List<String>> headersOf(ServerWebExchange exchange) {
+        Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
+        exchange.getRequest().getHeaders().forEach(headers::put);
+        return headers;
     }
 
     private static boolean needsForm(Handler handler) {
