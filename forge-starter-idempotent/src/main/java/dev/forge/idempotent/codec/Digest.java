@@ -1,12 +1,15 @@
 package dev.forge.idempotent.codec;
 
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
 
 /** The first 128 bits of a SHA-256 hash. */
 public record Digest(long high, long low) {
+
+    private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
 
     /** Reads the 16 bytes that {@link #writeTo} wrote. */
     public static Digest readFrom(ByteBuffer buffer) {
@@ -21,9 +24,18 @@ public record Digest(long high, long low) {
     /** Returns 22 characters of base64url. */
     @Override
     public String toString() {
+        return new String(asciiAfter(new byte[0]), StandardCharsets.US_ASCII);
+    }
+
+    /** Returns the prefix, followed by the characters of {@link #toString}. */
+    public byte[] asciiAfter(byte[] prefix) {
         ByteBuffer buffer = ByteBuffer.allocate(16);
         writeTo(buffer);
-        return Base64.getUrlEncoder().withoutPadding().encodeToString(buffer.array());
+        byte[] text = BASE64.encode(buffer.array());
+        return ByteBuffer.allocate(prefix.length + text.length)
+                .put(prefix)
+                .put(text)
+                .array();
     }
 
     static Digest finish(MessageDigest sha256) {

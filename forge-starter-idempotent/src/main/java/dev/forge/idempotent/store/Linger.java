@@ -93,6 +93,7 @@ public final class Linger {
         if (awake.decrementAndGet() == 0) {
             flush();
         }
-        misses = inTime ? before / 2 : Math.min(before + 1, MAX_MISSES);
+        int after = inTime ? before / 2 : Math.min(before + 1, MAX_MISSES);
+        if (after != before) misses = after;
     }
 }

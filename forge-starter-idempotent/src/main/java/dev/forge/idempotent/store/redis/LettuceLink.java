@@ -1,16 +1,10 @@
 package dev.forge.idempotent.store.redis;
 
-import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.ByteArrayOutput;
-import io.lettuce.core.protocol.AsyncCommand;
-import io.lettuce.core.protocol.Command;
-import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -87,13 +81,9 @@ final class LettuceLink implements Link {
             sendAfterConnecting(request, type);
             return;
         }
-        AsyncCommand<byte[], byte[], byte[]> command = new AsyncCommand<>(
-                new Command<>(type, new ByteArrayOutput<>(ByteArrayCodec.INSTANCE), arguments(request, type)));
-        command.whenComplete((reply, failure) -> {
-            if (failure == null) {
-                request.complete(reply);
-            } else if (failure instanceof RedisCommandExecutionException) {
-                refused(request, type, mayReconnect, new Refusal(String.valueOf(failure.getMessage())));
+        LettuceCommand command = new LettuceCommand(request, type, failure -> {
+            if (failure instanceof Refusal refusal) {
+                refused(request, type, mayReconnect, refusal);
             } else if (mayReconnect) {
                 repeat(request, type, used);
             } else {
@@ -142,20 +132,6 @@ final class LettuceLink implements Link {
                 request.completeExceptionally(failure);
             }
         });
-    }
-
-    private static CommandArgs<byte[], byte[]> arguments(Request request, CommandType type) {
-        CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
-        if (request.script != null) {
-            arguments
-                    .add(type == CommandType.EVAL ? request.script.source : request.script.sha)
-                    .add(1);
-        }
-        arguments.addKey(request.key);
-        for (byte[] argument : request.arguments) {
-            arguments.add(argument);
-        }
-        return arguments;
     }
 
     @Override

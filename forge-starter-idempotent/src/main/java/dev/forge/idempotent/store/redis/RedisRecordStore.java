@@ -32,6 +32,7 @@ public final class RedisRecordStore implements RecordStore {
     private static final byte[] IFEQ = bytes("IFEQ");
 
     private final String prefix;
+    private final byte[] prefixBytes;
     private final Duration timeout;
     private final Supplier<RedisConnectionFactory> factory;
     private volatile @Nullable Breaker opened;
@@ -44,6 +45,7 @@ public final class RedisRecordStore implements RecordStore {
             throw new IllegalArgumentException("idempotent.redis.timeout is " + timeout + ". Set it to 10ms or more.");
         }
         this.prefix = prefix;
+        this.prefixBytes = bytes(prefix);
         this.timeout = timeout;
         this.factory = factory;
     }
@@ -155,7 +157,7 @@ public final class RedisRecordStore implements RecordStore {
     }
 
     private byte[] key(Digest digest) {
-        return bytes(prefix + digest);
+        return digest.asciiAfter(prefixBytes);
     }
 
     private static byte[] millis(Duration duration) {
@@ -186,7 +188,7 @@ public final class RedisRecordStore implements RecordStore {
         hasSetIfEq = link.sendsSet();
         // The braces put the probe in the key's slot.
         Breaker created = new Breaker(link, timeout, key -> bytes(prefix + '{' + new String(key, UTF_8) + '}'));
-        created.awaitFirstContact(bytes(prefix));
+        created.awaitFirstContact(prefixBytes);
         opened = created;
         return created;
     }

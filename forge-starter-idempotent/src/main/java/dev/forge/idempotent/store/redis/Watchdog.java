@@ -1,14 +1,13 @@
 package dev.forge.idempotent.store.redis;
 
 import java.time.Duration;
-import java.util.Iterator;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeoutException;
 
 /**
  * Our own deadline for requests. It counts its beats, not the time, so a pause of this JVM uses up one beat and does not
- * look like an outage. A request costs one place in a queue, where a timer would cost a lock.
+ * look like an outage. A request costs one place in a list, where a timer would cost a task to schedule and cancel.
  *
  * <p>A request's time starts anew while those before it are being answered, because a long queue of our own making is no
  * outage either.
@@ -18,8 +17,11 @@ final class Watchdog {
     private static final int BEATS = 10;
     private static final int MAX_BEATS_IN_QUEUE = 9 * BEATS;
 
-    private final Queue<Request> open = new ConcurrentLinkedQueue<>();
     private final Duration timeout;
+
+    /** An array, because by the next beat the requests have left the CPU's cache, and a linked queue fetches one at a time. */
+    private List<Request> open = new ArrayList<>();
+
     private volatile long beats;
 
     Watchdog(Duration timeout) {
@@ -33,12 +35,15 @@ final class Watchdog {
     void watch(Request request) {
         request.sentAt = beats;
         request.countsFrom = request.sentAt;
-        open.add(request);
+        synchronized (this) {
+            open.add(request);
+        }
     }
 
     /** Ends what is still open, once there are no more beats. */
     void expireAll() {
-        open.forEach(request -> request.completeExceptionally(new TimeoutException("the application has stopped")));
+        snapshot()
+                .forEach(request -> request.completeExceptionally(new TimeoutException("the application has stopped")));
     }
 
     /** Called by one thread, with {@link #interval} between the end of a beat and the next. */
@@ -46,17 +51,27 @@ final class Watchdog {
         long last = beats;
         beats = last + 1;
         boolean queueMoves = false;
-        for (Iterator<Request> requests = open.iterator(); requests.hasNext(); ) {
-            Request request = requests.next();
+        List<Request> left = new ArrayList<>();
+        List<Request> seen = snapshot();
+        for (Request request : seen) {
             if (request.isDone()) {
                 queueMoves |= !request.isCompletedExceptionally();
-                requests.remove();
             } else if (queueMoves && last - request.sentAt <= MAX_BEATS_IN_QUEUE) {
                 request.countsFrom = last;
-            } else if (beats - request.countsFrom >= BEATS) {
-                requests.remove();
+                left.add(request);
+            } else if (beats - request.countsFrom < BEATS) {
+                left.add(request);
+            } else {
                 request.completeExceptionally(new TimeoutException("no answer within " + timeout.toMillis() + " ms"));
             }
         }
+        synchronized (this) {
+            left.addAll(open.subList(seen.size(), open.size()));
+            open = left;
+        }
+    }
+
+    private synchronized List<Request> snapshot() {
+        return new ArrayList<>(open);
     }
 }

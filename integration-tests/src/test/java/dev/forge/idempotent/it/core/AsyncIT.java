@@ -111,6 +111,16 @@ class AsyncIT extends TwoInstances {
     }
 
     @Test
+    void futureThatEndsWithinItsMethodIsSettledOnReturn() {
+        assertThat(here().future(key, CompletableFuture.failedFuture(new IllegalStateException("declined"))))
+                .isCompletedExceptionally();
+        assertThat(there().future(key, CompletableFuture.completedFuture(new Receipt(7))))
+                .isCompletedWithValue(new Receipt(7));
+        assertThat(here().future(key, null)).isCompletedWithValue(new Receipt(7));
+        assertThat(runs.count()).isEqualTo(2);
+    }
+
+    @Test
     void waiterTakesOverFromAFailedFuture() {
         var work = new CompletableFuture<Receipt>();
         var first = here().future(key, work);
