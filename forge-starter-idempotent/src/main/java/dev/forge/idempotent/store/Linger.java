@@ -1,7 +1,6 @@
 package dev.forge.idempotent.store;
 
 import java.util.concurrent.Future;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Yields for a reply instead of sleeping, because to sleep and be woken costs more than all else in a call. That pays
  * where Redis is on the same host, and where so many callers share the cores that the reply has come by this one's next
- * turn. Each miss halves the share of callers that try, so a distant Redis or a machine that is busy with other work soon
- * costs nothing.
+ * turn. Elsewhere its {@link Credit} soon runs out.
  *
  * <p>While callers yield to each other, a flush can wait for the first of them to have its turn again, and then takes
  * the commands of all. The state is the JVM's, as the cores are.
@@ -23,19 +21,17 @@ public final class Linger {
     /** In this many yields, the time that goes to other callers is not held against the wait. */
     private static final int TURNS = 5;
 
-    private static final long NANOS_PER_CALLER = 40_000;
-    private static final int MAX_MISSES = 10;
+    /** The time that another caller's turn accounts for. What goes beyond it went to other work. */
+    private static final long NANOS_PER_CALLER = 40_000 / Runtime.getRuntime().availableProcessors();
 
     /** Its identity tells one postponement of a flush from the next. */
     private record Postponed(Runnable flush) {}
 
+    private static final Credit credit = new Credit(System.nanoTime());
     private static final AtomicInteger waits = new AtomicInteger();
     private static final AtomicInteger awake = new AtomicInteger();
     private static final AtomicReference<@Nullable Postponed> postponed = new AtomicReference<>();
     private static volatile long yieldedAt;
-
-    /** Updated without a lock: a lost update only delays the adjustment. */
-    private static volatile int misses;
 
     private Linger() {}
 
@@ -71,15 +67,14 @@ public final class Linger {
         if (reply.isDone()) {
             return;
         }
-        int place = waits.incrementAndGet();
-        int before = misses;
-        if (ThreadLocalRandom.current().nextInt(1 << before) != 0) {
+        long started = System.nanoTime();
+        if (!credit.allows(started)) {
             return;
         }
+        int place = waits.incrementAndGet();
         awake.incrementAndGet();
-        long started = System.nanoTime();
         long now = started;
-        boolean inTime;
+        long lost;
         int turns = 0;
         do {
             Postponed due = postponed.get();
@@ -87,13 +82,15 @@ public final class Linger {
             Thread.yield();
             run(due);
             now = System.nanoTime();
-            long others = ++turns <= TURNS ? waits.get() - place : 0;
-            inTime = now - started < NANOS + others * NANOS_PER_CALLER;
-        } while (inTime && !reply.isDone());
+            lost = now - started - (waits.get() - place) * NANOS_PER_CALLER;
+        } while (!reply.isDone() && (++turns < TURNS ? lost : now - started) < NANOS);
         if (awake.decrementAndGet() == 0) {
             flush();
         }
-        int after = inTime ? before / 2 : Math.min(before + 1, MAX_MISSES);
-        if (after != before) misses = after;
+        if (reply.isDone() && lost < NANOS) {
+            credit.hit();
+        } else {
+            credit.miss(now, lost);
+        }
     }
 }
