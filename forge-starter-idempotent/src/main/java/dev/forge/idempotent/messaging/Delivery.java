@@ -103,9 +103,9 @@ public abstract class Delivery {
         return -1;
     }
 
-    /** How many of the given messages the method has acknowledged one by one, which an exception does not undo. */
-    protected int acknowledged() {
-        return 0;
+    /** Whether the method has singled this given message out as acknowledged, which an exception does not undo. */
+    protected boolean isAcknowledged(int index) {
+        return false;
     }
 
     /** A batch's exception, with what it blames counted as the container counts. */

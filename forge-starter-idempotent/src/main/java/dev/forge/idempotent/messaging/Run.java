@@ -120,13 +120,19 @@ final class Run {
     private void failed(Throwable failure) throws Throwable {
         reply = null;
         int blamed = delivery.blamed(failure);
-        int done = blamed < 0 ? delivery.acknowledged() : blamed;
-        executions.subList(0, done).forEach(execution -> execution.succeed(Result.NULL));
-        // What comes after the item that is blamed has not run, so no exception can make its outcome unknown.
-        int tried = blamed < 0 ? executions.size() : blamed + 1;
-        awaitAll(Stream.concat(
-                executions.subList(done, tried).stream().map(execution -> execution.threw(failure)),
-                executions.subList(tried, executions.size()).stream().map(Execution::fail)));
+        List<CompletableFuture<?>> releases = new ArrayList<>();
+        int done = size();
+        for (int i = 0; i < size(); i++) {
+            Execution execution = executions.get(i);
+            if (blamed < 0 ? delivery.isAcknowledged(i) : i < blamed) {
+                execution.succeed(Result.NULL);
+            } else {
+                done = Math.min(done, i);
+                // What comes after the item that is blamed has not run, so no exception can make its outcome unknown.
+                releases.add(blamed < 0 || i == blamed ? execution.threw(failure) : execution.fail());
+            }
+        }
+        awaitAll(releases.stream());
         if (done == size()) {
             throw failure;
         }

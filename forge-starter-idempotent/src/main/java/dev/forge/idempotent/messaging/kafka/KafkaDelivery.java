@@ -148,8 +148,8 @@ final class KafkaDelivery extends Delivery {
     }
 
     @Override
-    protected int acknowledged() {
-        return acknowledged;
+    protected boolean isAcknowledged(int index) {
+        return index < acknowledged;
     }
 
     @Override

@@ -24,6 +24,7 @@ final class RabbitDelivery extends Delivery {
     private final boolean batch;
     private final List<Message> messages = new ArrayList<>();
     private final List<Envelope> envelopes = new ArrayList<>();
+    private List<Envelope> given = List.of();
 
     RabbitDelivery(ListenerAdvice listener, Tags tags, Object data) {
         super(listener.methods);
@@ -86,6 +87,22 @@ final class RabbitDelivery extends Delivery {
     @Override
     protected boolean isBatch() {
         return batch;
+    }
+
+    @Override
+    protected void giving(List<Envelope> given) {
+        this.given = given;
+    }
+
+    /** A method that has acknowledged even the last message and then throws may have done so before any work. */
+    @Override
+    protected boolean isAcknowledged(int index) {
+        return !given.isEmpty() && isConfirmed(given.get(index)) && !isConfirmed(given.get(given.size() - 1));
+    }
+
+    private static boolean isConfirmed(Envelope envelope) {
+        Receipt receipt = envelope.receipt();
+        return receipt != null && receipt.outcome().getNow(false);
     }
 
     @Override

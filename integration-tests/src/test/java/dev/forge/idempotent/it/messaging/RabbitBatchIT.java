@@ -36,6 +36,20 @@ class RabbitBatchIT extends BatchContract<RabbitBroker> {
         assertThat(probe.deadLetters).doesNotContain(all);
     }
 
+    @Test
+    void itemsThatAManualListenerHasAcknowledgedStayDoneWhenALaterOneFails() {
+        String[] all = messages(4);
+        probe.failOnce(all[1]);
+        sendTogether("manual", all[0], all[1], all[2]);
+        probe.awaitRuns(all[1], 1);
+
+        sendTogether("manual", all[0], all[3]);
+        assertConsumed("manual", all[3], 1);
+        assertThat(probe.runs)
+                .filteredOn(List.of(all)::contains)
+                .containsExactlyInAnyOrder(all[0], all[1], all[1], all[2], all[3]);
+    }
+
     static class Batches {
         @Autowired
         Probe probe;
