@@ -169,10 +169,8 @@ public final class Call {
 
     /** Takes up a claim that this call has won. */
     public Execution start(Claim claim) {
-        if (lineage != null && mode == Mode.REJECT) {
-            lineage.isFirstUse(key.digest());
-        }
-        Execution execution = new Execution(this, claim);
+        boolean firstUse = lineage != null && mode == Mode.REJECT && lineage.isFirstUse(key.digest());
+        Execution execution = new Execution(this, claim, firstUse);
         entry.started(execution);
         return execution;
     }

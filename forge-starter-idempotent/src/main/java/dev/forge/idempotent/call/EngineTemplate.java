@@ -89,24 +89,24 @@ public final class EngineTemplate implements IdempotentTemplate {
             CompletableFuture<Verdict> claimed,
             Supplier<T> callback,
             List<CompletableFuture<?>> settlements) {
-        Execution execution;
+        Verdict verdict;
         try {
-            Verdict verdict = Futures.await(claimed);
+            verdict = Futures.await(claimed);
             if (verdict.equals(new Verdict.Refused(ErrorCode.IN_PROGRESS))) {
                 // It may repeat an earlier item, which has ended since.
                 settlements.forEach(Futures::await);
                 settlements.clear();
                 verdict = Futures.await(call.claimWithoutWaiting());
             }
-            if (!(verdict instanceof Claim claim)) {
-                boolean runs = call.isReentry(verdict);
-                return new ItemResult<T>(runs ? callback.get() : (T) call.answer(verdict), runs, null);
+            if (!(verdict instanceof Claim) && !call.isReentry(verdict)) {
+                return new ItemResult<T>((T) call.answer(verdict), false, null);
             }
-            execution = call.start(claim);
         } catch (IdempotentException refusal) {
             return new ItemResult<T>(null, false, refusal);
         }
-        T value = (T) Body.unchecked(() -> execution.run(Body.watched(callback), settlements::add));
+        T value = verdict instanceof Claim claim
+                ? (T) Body.unchecked(() -> call.start(claim).run(Body.watched(callback), settlements::add))
+                : callback.get();
         return new ItemResult<T>(value, true, null);
     }
 

@@ -27,6 +27,7 @@ public final class Execution extends IdempotentContext {
 
     private final Call call;
     private final Claim claim;
+    private final boolean firstUse;
     private final AtomicBoolean ended = new AtomicBoolean();
     private volatile Work work = new Work();
     private volatile @Nullable Lineage lineage;
@@ -34,9 +35,11 @@ public final class Execution extends IdempotentContext {
     private volatile @Nullable StoredRecord found;
     private volatile @Nullable ErrorCode refused;
 
-    Execution(Call call, Claim claim) {
+    /** {@code firstUse} says that this attempt of the parent has not used the key before. */
+    Execution(Call call, Claim claim, boolean firstUse) {
         this.call = call;
         this.claim = claim;
+        this.firstUse = firstUse;
     }
 
     /** The guarded call that is running on this thread. */
@@ -129,7 +132,7 @@ public final class Execution extends IdempotentContext {
      */
     public @Nullable Object foundDone(StoredRecord first) {
         found = first;
-        boolean parentIsRetried = call.lineage != null && call.lineage.parent().equals(first.parent());
+        boolean parentIsRetried = firstUse && call.lineage != null && call.lineage.hasMade(first);
         if (!call.key().fingerprint().matches(first.fingerprint())) {
             refused = ErrorCode.CONFLICT;
         } else if (call.mode() != Mode.REPLAY && !parentIsRetried) {

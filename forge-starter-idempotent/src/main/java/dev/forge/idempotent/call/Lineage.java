@@ -20,6 +20,11 @@ record Lineage(Digest parent, Set<Digest> used) {
     }
 
     boolean isRetryOf(StoredRecord record, Digest child) {
-        return parent.equals(record.parent()) && isFirstUse(child);
+        return hasMade(record) && isFirstUse(child);
+    }
+
+    /** Whether any attempt of the parent made the call that left this record. */
+    boolean hasMade(StoredRecord record) {
+        return parent.equals(record.parent());
     }
 }

@@ -54,6 +54,17 @@ class TemplateIT extends TwoInstances {
         assertRefused("duplicate", () -> there().execute(PAY.withMode(Mode.REJECT), key, 5, IDS, List::of));
     }
 
+    @Test
+    void refusalInsideAnItemsCallbackIsPassedOnUnderALockThatIsAlreadyHeld() {
+        IdempotentOptions lock = IdempotentOptions.named("lock").withMode(Mode.EXCLUSIVE);
+        here().execute(PAY, key, 5, IDS, List::of);
+        Function<String, List<Long>> conflicting = item -> here().execute(PAY, key, 6, IDS, List::of);
+        here().execute(lock, key, null, TEXT, () -> {
+            assertRefused("conflict", () -> here().executeEach(lock, List.of(key), item -> item, IDS, conflicting));
+            return "";
+        });
+    }
+
     record Order(String no) {}
 
     record Receipt(int number) {}

@@ -204,6 +204,18 @@ abstract class LedgerContract extends ThreeInstances {
     }
 
     @Test
+    void secondUseOfAChildInOneAttemptIsADuplicateInTheLedgerToo() {
+        Payments payments = payments(Access.JDBC);
+        payments.checkout(ref, () -> {
+            int first = payments.payOrReject(ref);
+            loseRedisRecord(apps.get(Access.JDBC));
+            assertRefused(IdempotentException.Duplicate.class, () -> payments.payOrReject(ref));
+            return first;
+        });
+        assertThat(effects()).isOne();
+    }
+
+    @Test
     void retriedParentGetsItsChildsResultFromTheLedger() {
         Payments payments = payments(Access.JDBC);
         AtomicInteger first = new AtomicInteger();
