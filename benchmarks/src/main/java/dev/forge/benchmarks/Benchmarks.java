@@ -19,6 +19,7 @@ public final class Benchmarks {
         suites.put("calls", CallSuite::run);
         suites.put("interfaces", InterfaceSuite::run);
         suites.put("latency", LatencySuite::run);
+        suites.put("conditions", ConditionSuite::run);
         suites.put("sizes", SizeSuite::run);
         suites.put("http", HttpSuite::run);
         suites.put("listeners", ListenerSuite::run);

@@ -3,10 +3,11 @@ package dev.forge.benchmarks;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -23,8 +24,10 @@ final class LatencySuite {
         double top = new Turns("top rate, 64 threads", "calls/s")
                 .side("ours", () -> CallSuite.firstCalls(bench, Load.of(THREADS), bench.orders::replay))
                 .run()[0];
-        paced(bench, "half of the top rate", top / 2);
-        paced(bench, "a tenth of the top rate", top / 10);
+        for (int part : new int[] {2, 4, 10}) {
+            paced(bench, "ours at 1/" + part + " of our top rate", top / part, bench.orders::replay);
+            paced(bench, "the baseline at the same", top / part, bench.baseline::pay);
+        }
         try (ConfigurableApplicationContext other = bench.start(Bench.GUARD, Map.of(), Orders.class)) {
             wake(bench, "the same instance", bench.orders);
             wake(bench, "another instance", other.getBean(Orders.class));
@@ -32,7 +35,7 @@ final class LatencySuite {
     }
 
     /** Each thread keeps a schedule, and catches up when it falls behind. The method itself takes no time. */
-    private static void paced(Bench bench, String title, double rate) throws Exception {
+    private static void paced(Bench bench, String title, double rate, Function<Order, Receipt> side) throws Exception {
         bench.reset();
         Histogram micros = new ConcurrentHistogram(60_000_000, 3);
         long interval = (long) (THREADS * 1e9 / rate);
@@ -42,16 +45,16 @@ final class LatencySuite {
                 due[0] = due[0] == 0
                         ? System.nanoTime() + ThreadLocalRandom.current().nextLong(interval)
                         : due[0] + interval;
-                sleepUntil(due[0]);
+                Load.sleepUntil(due[0]);
                 Order order = Order.next();
                 long started = System.nanoTime();
-                bench.orders.replay(order);
+                Objects.requireNonNull(side.apply(order));
                 micros.recordValue((System.nanoTime() - started) / 1000);
             };
         });
         bench.check(done.calls(), done.calls());
         System.out.printf(
-                "- a first call at %s (%s calls/s), µs: median %d; 99th percentile %d; 99.9th %d%n",
+                "- a first call, %s (%s calls/s), µs: median %d; 99th percentile %d; 99.9th %d%n",
                 title,
                 Turns.number(done.rate()),
                 micros.getValueAtPercentile(50),
@@ -67,7 +70,7 @@ final class LatencySuite {
             CountDownLatch running = new CountDownLatch(1);
             CompletableFuture<Long> first = CompletableFuture.supplyAsync(() -> bench.orders.slow(no, () -> {
                 running.countDown();
-                sleepUntil(System.nanoTime()
+                Load.sleepUntil(System.nanoTime()
                         + Duration.ofMillis(100).toNanos()
                         + ThreadLocalRandom.current().nextLong(6_000_000));
                 return System.nanoTime();
@@ -82,11 +85,5 @@ final class LatencySuite {
         System.out.printf(
                 "- a duplicate in %s has its result after a 100 ms call, ms: median %s; 90th percentile %s%n",
                 where, Turns.number(Turns.median(millis)), Turns.number(millis[WAKES * 9 / 10]));
-    }
-
-    private static void sleepUntil(long nanoTime) {
-        while (nanoTime - System.nanoTime() > 0) {
-            LockSupport.parkNanos(nanoTime - System.nanoTime());
-        }
     }
 }

@@ -8,6 +8,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 
 /** A number of threads, each of which calls again as soon as it has its answer. */
 record Load(int threads, ThreadFactory factory, Duration duration) {
@@ -27,6 +28,12 @@ record Load(int threads, ThreadFactory factory, Duration duration) {
 
     static Load of(int threads) {
         return new Load(threads, Thread::new, TURN);
+    }
+
+    static void sleepUntil(long nanoTime) {
+        while (nanoTime - System.nanoTime() > 0) {
+            LockSupport.parkNanos(nanoTime - System.nanoTime());
+        }
     }
 
     Done run(Step step) throws Exception {
