@@ -143,7 +143,7 @@ public final class FutureCall {
                             throw new CompletionException(e.getCause() == null ? e : e.getCause());
                         }
                     },
-                    task -> Futures.daemons("future").newThread(task).start());
+                    Futures.threadEach("future"));
         }
         return stage == null ? CompletableFuture.completedFuture(null) : (CompletionStage<?>) stage;
     }

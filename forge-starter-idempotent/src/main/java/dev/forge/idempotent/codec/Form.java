@@ -34,7 +34,7 @@ interface Form {
         if (Foreign.is(raw, LibraryViews.PROTOBUF_MESSAGE)) {
             Call parse = new Foreign(raw).call("parseFrom", byte[].class);
             Call serialize = new Foreign(raw).call("toByteArray");
-            return new Converted(plain, serialize::on, bytes -> parse.on(null, bytes));
+            return new Converted(plain, false, serialize::on, bytes -> parse.on(null, bytes));
         }
         return new FieldsForm(type, slot);
     }
@@ -44,7 +44,7 @@ interface Form {
         for (Object constant : slot.raw().getEnumConstants()) {
             byName.put(((Enum<?>) constant).name(), constant);
         }
-        return new Converted(plain, constant -> ((Enum<?>) constant).name(), name -> {
+        return new Converted(plain, false, constant -> ((Enum<?>) constant).name(), name -> {
             Object constant = byName.get((String) name);
             if (constant == null) {
                 throw slot.changed();
@@ -56,7 +56,8 @@ interface Form {
     private static Form headers(Foreign type, Slot plain) {
         Call forEach = type.call("forEach", BiConsumer.class);
         Call put = type.call("put", String.class, List.class);
-        return new Converted(plain, headers -> LibraryViews.copyHeaders(forEach, headers), stored -> {
+        // Headers on a plain map can have names that differ in case alone, which the restored ones would merge.
+        return new Converted(plain, true, headers -> LibraryViews.copyHeaders(forEach, headers), stored -> {
             Object headers = FieldsForm.construct(FieldsForm.constructor(type.type()));
             ((Map<?, ?>) stored).forEach((name, values) -> put.nullableOn(headers, name, values));
             return headers;
@@ -64,10 +65,14 @@ interface Form {
     }
 
     /** A class that is stored as a plain value. */
-    record Converted(Slot plain, Function<Object, Object> to, Function<Object, Object> from) implements Form {
+    record Converted(Slot plain, boolean needsTrial, Function<Object, Object> to, Function<Object, Object> from)
+            implements Form {
 
         @Override
         public void write(ResultWriter out, Object value) {
+            if (needsTrial) {
+                out.needsTrial();
+            }
             out.value(plain, to.apply(value));
         }
 

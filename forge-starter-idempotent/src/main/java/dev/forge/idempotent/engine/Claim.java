@@ -166,8 +166,9 @@ public final class Claim implements Verdict {
         startedAt = now();
         try {
             return engine.store.claim(bid.key(), running, bid.terms().lease());
-        } catch (RuntimeException misconfigured) {
-            return CompletableFuture.failedFuture(misconfigured);
+        } catch (RuntimeException | Error unsent) {
+            // Thrown on, it would leave this claim in the table undecided, and its key's next call waiting.
+            return CompletableFuture.failedFuture(unsent);
         }
     }
 

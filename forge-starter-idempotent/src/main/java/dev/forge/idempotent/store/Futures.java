@@ -3,6 +3,7 @@ package dev.forge.idempotent.store;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
@@ -41,6 +42,11 @@ public final class Futures {
     public static void repeat(ScheduledExecutorService timer, Duration interval, Runnable task) {
         Runnable logged = TaskUtils.decorateTaskWithErrorHandler(task, null, true);
         timer.scheduleWithFixedDelay(logged, interval.toNanos(), interval.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    /** A new thread for each task, for those that are rare and may block for long. */
+    public static Executor threadEach(String name) {
+        return task -> daemons(name).newThread(task).start();
     }
 
     /** Threads that do not keep the JVM alive. */

@@ -51,8 +51,7 @@ public final class Linger {
         }
     }
 
-    /** Runs what is postponed. A timer must call this too, since a thread that yields may not be back for long. */
-    public static void flush() {
+    private static void flush() {
         run(postponed.get());
     }
 
@@ -62,7 +61,6 @@ public final class Linger {
         }
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // The reply may need this very core, and nothing depends on the yield.
     static void on(Future<?> reply) {
         if (reply.isDone()) {
             return;
@@ -71,8 +69,19 @@ public final class Linger {
         if (!credit.allows(started)) {
             return;
         }
-        int place = waits.incrementAndGet();
         awake.incrementAndGet();
+        try {
+            yieldFor(reply, started);
+        } finally {
+            if (awake.decrementAndGet() == 0) {
+                flush();
+            }
+        }
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // The reply may need this very core, and nothing depends on the yield.
+    private static void yieldFor(Future<?> reply, long started) {
+        int place = waits.incrementAndGet();
         long now = started;
         long lost;
         int turns = 0;
@@ -84,9 +93,6 @@ public final class Linger {
             now = System.nanoTime();
             lost = now - started - (waits.get() - place) * NANOS_PER_CALLER;
         } while (!reply.isDone() && (++turns < TURNS ? lost : now - started) < NANOS);
-        if (awake.decrementAndGet() == 0) {
-            flush();
-        }
         if (reply.isDone() && lost < NANOS) {
             credit.hit();
         } else {

@@ -40,6 +40,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.ResponseEntity;
 import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.util.LinkedMultiValueMap;
@@ -106,6 +107,14 @@ class BinaryResultCodecTest {
         assertThatThrownBy(() -> CODEC.encode(value, type))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContainingAll(reason, "ResultCodec");
+    }
+
+    @Test
+    void headersWhoseNamesDifferInCaseAloneAreRefusedRatherThanMerged() {
+        var lines = new LinkedMultiValueMap<String, String>();
+        lines.add("X-Ref", "1");
+        lines.add("x-ref", "2");
+        assertRefused(new HttpHeaders(lines), HttpHeaders.class, "changes it");
     }
 
     @Test

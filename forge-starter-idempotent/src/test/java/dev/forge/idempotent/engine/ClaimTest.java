@@ -214,6 +214,8 @@ class ClaimTest extends TwoEngines {
         assertThatThrownBy(() -> now(one.claim(REJECT))).hasCauseInstanceOf(IdempotentException.OutcomeUnknown.class);
         link.fault = Fault.THROWS;
         assertThatThrownBy(() -> now(one.claim(REJECT))).hasRootCauseMessage("misconfigured");
+        link.fault = Fault.OVERFLOWS;
+        assertThatThrownBy(() -> now(one.claim(REJECT))).hasRootCauseInstanceOf(StackOverflowError.class);
         assertThat(one.table).isEmpty();
     }
 

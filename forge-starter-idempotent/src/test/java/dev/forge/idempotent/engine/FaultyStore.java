@@ -25,7 +25,8 @@ final class FaultyStore implements RecordStore {
         /** The command is applied, and its reply waits for {@link FaultyStore#reply}. */
         SLOW,
         UNREADABLE,
-        THROWS
+        THROWS,
+        OVERFLOWS
     }
 
     final List<String> commands = new ArrayList<>();
@@ -63,6 +64,7 @@ final class FaultyStore implements RecordStore {
             }
             case UNREADABLE -> CompletableFuture.failedFuture(StoredRecord.unreadable());
             case THROWS -> throw new IllegalStateException("misconfigured");
+            case OVERFLOWS -> throw new StackOverflowError();
         };
     }
 

@@ -1,7 +1,6 @@
 package dev.forge.idempotent.store.redis;
 
 import dev.forge.idempotent.store.Futures;
-import dev.forge.idempotent.store.Linger;
 import dev.forge.idempotent.store.StoreUnavailableException;
 import dev.forge.idempotent.store.StoredRecord;
 import java.time.Duration;
@@ -48,7 +47,6 @@ final class Breaker implements AutoCloseable {
         this.watchdog = new Watchdog(timeout);
         this.probeKeyBeside = probeKeyBeside;
         this.eviction = new EvictionCheck(link);
-        Futures.repeat(timer, watchdog.interval(), Linger::flush);
         Futures.repeat(timer, watchdog.interval(), watchdog::beat);
         Futures.repeat(timer, PROBE_INTERVAL, this::probe);
     }

@@ -1,12 +1,17 @@
 package dev.forge.idempotent.store.redis;
 
+import dev.forge.idempotent.store.Futures;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
 import io.netty.handler.flush.FlushConsolidationHandler;
+import io.netty.resolver.DefaultAddressResolverGroup;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -27,14 +32,17 @@ final class IoThread implements Executor {
 
     final ClientResources resources;
 
-    private volatile Executor loop = Runnable::run;
+    private final CompletableFuture<EventLoop> loop = new CompletableFuture<>();
 
     IoThread(ClientResources theirs) {
         resources = ClientResources.builder()
                 .eventLoopGroupProvider(new DefaultEventLoopGroupProvider(1))
                 .computationThreadPoolSize(COMPUTATION_THREADS)
                 .socketAddressResolver(theirs.socketAddressResolver())
-                .addressResolverGroup(theirs.addressResolverGroup())
+                .addressResolverGroup(
+                        theirs.addressResolverGroup() instanceof DefaultAddressResolverGroup
+                                ? new NamesOffTheLoop(Futures.threadEach("names"))
+                                : theirs.addressResolverGroup())
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .nettyCustomizer(new NettyCustomizer() {
                     @Override
@@ -46,7 +54,7 @@ final class IoThread implements Executor {
                     public void afterChannelInitialized(Channel channel) {
                         theirs.nettyCustomizer().afterChannelInitialized(channel);
                         channel.pipeline().addFirst(new FlushConsolidationHandler(COMMANDS_PER_FLUSH, true));
-                        loop = channel.eventLoop();
+                        loop.complete(channel.eventLoop());
                     }
                 })
                 .build();
@@ -55,11 +63,22 @@ final class IoThread implements Executor {
     /** Before the first channel and after the close, the task runs on the caller's thread. */
     @Override
     public void execute(Runnable task) {
+        EventLoop known = loop.getNow(null);
+        if (known == null) {
+            task.run();
+            return;
+        }
         try {
-            loop.execute(task);
+            known.execute(task);
         } catch (RejectedExecutionException closed) {
             task.run();
         }
+    }
+
+    /** Repeats a task from the first channel until the close. The thread wakes for it by itself. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void repeat(Duration interval, Runnable task) {
+        loop.thenAccept(known -> Futures.repeat(known, interval, task));
     }
 
     void close() {

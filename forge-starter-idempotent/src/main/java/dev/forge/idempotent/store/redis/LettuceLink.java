@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class LettuceLink implements Link {
 
     private static final int ATTEMPT_SECONDS = 30;
+    private static final int DRAINS_PER_TIMEOUT = 10;
 
     private final LettuceClient client;
     private final Duration timeout;
@@ -30,6 +31,7 @@ final class LettuceLink implements Link {
         this.client = client;
         this.timeout = timeout;
         this.outbox = new Outbox(client.io(), this::write);
+        client.io().repeat(timeout.dividedBy(DRAINS_PER_TIMEOUT), outbox::drain);
     }
 
     @Override

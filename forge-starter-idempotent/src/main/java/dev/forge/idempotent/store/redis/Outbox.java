@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 final class Outbox {
 
     /** With more, callers move as one convoy, and Redis and this JVM take turns to be idle. */
-    static final int BATCH = 16;
+    private static final int BATCH = 16;
 
     /** The thread must get to read replies, however fast requests come. */
     private static final int MAX_RUN = 256;
@@ -48,7 +48,11 @@ final class Outbox {
         }
     }
 
-    private void drain() {
+    /**
+     * Writes what is there. The I/O thread must also do so by a timer of its own, because a caller that yields may not be
+     * back for long, and one whose stack overflows may leave a flush half done.
+     */
+    void drain() {
         // In this order, a request that this run misses finds both reset, and so sees to the next.
         flushing.set(false);
         added.set(0);

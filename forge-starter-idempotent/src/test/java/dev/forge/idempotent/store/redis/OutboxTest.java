@@ -1,6 +1,7 @@
 package dev.forge.idempotent.store.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.forge.idempotent.store.Futures;
 import java.util.ArrayDeque;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -49,6 +51,22 @@ class OutboxTest {
             tasks.remove().run();
         }
         assertThat(written).isEqualTo(requests);
+    }
+
+    @Test
+    void timersDrainMendsAFlushThatWasLeftHalfDone() {
+        Queue<Executor> threads = new ArrayDeque<>(List.of(
+                task -> {
+                    throw new StackOverflowError();
+                },
+                Runnable::run));
+        Outbox broken = new Outbox(task -> threads.remove().execute(task), written::add);
+        assertThatThrownBy(() -> broken.add(new Request(null, new byte[0]))).isInstanceOf(StackOverflowError.class);
+
+        broken.drain();
+        assertThat(written).hasSize(1);
+        broken.add(new Request(null, new byte[0]));
+        assertThat(written).hasSize(2);
     }
 
     /** No timer runs here, so a request that nobody flushes hangs its caller. */
