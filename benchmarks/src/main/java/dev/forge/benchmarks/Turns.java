@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
  */
 final class Turns {
 
-    private static final int ROUNDS = Integer.getInteger("rounds", 5);
+    private static final int ROUNDS = Integer.getInteger("rounds", 7);
 
     private final String title;
     private final String unit;
