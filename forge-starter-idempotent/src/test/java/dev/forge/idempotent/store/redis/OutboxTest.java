@@ -61,11 +61,11 @@ class OutboxTest {
                 },
                 Runnable::run));
         Outbox broken = new Outbox(task -> threads.remove().execute(task), written::add);
-        assertThatThrownBy(() -> broken.add(new Request(null, new byte[0]))).isInstanceOf(StackOverflowError.class);
+        assertThatThrownBy(() -> broken.add(Requests.any())).isInstanceOf(StackOverflowError.class);
 
         broken.drain();
         assertThat(written).hasSize(1);
-        broken.add(new Request(null, new byte[0]));
+        broken.add(Requests.any());
         assertThat(written).hasSize(2);
     }
 
@@ -97,7 +97,7 @@ class OutboxTest {
 
     private static boolean call(Outbox outbox, int times, boolean sleeps) {
         for (int i = 0; i < times; i++) {
-            Request request = new Request(null, new byte[0]);
+            Request request = Requests.any();
             outbox.add(request);
             assertThat(sleeps ? request.join() : Futures.await(request)).isEmpty();
         }
@@ -105,10 +105,6 @@ class OutboxTest {
     }
 
     private List<Request> added(int count) {
-        List<Request> requests = Stream.generate(() -> new Request(null, new byte[0]))
-                .limit(count)
-                .toList();
-        requests.forEach(outbox::add);
-        return requests;
+        return Requests.givenTo(outbox::add, count);
     }
 }

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class WatchdogTest {
@@ -45,11 +44,7 @@ class WatchdogTest {
     }
 
     private List<Request> sent(int count) {
-        List<Request> requests = Stream.generate(() -> new Request(null, new byte[0]))
-                .limit(count)
-                .toList();
-        requests.forEach(watchdog::watch);
-        return requests;
+        return Requests.givenTo(watchdog::watch, count);
     }
 
     private void beat(int times) {
