@@ -370,17 +370,9 @@
                   <element>CLASS</element>
                   <includes>
                     <include>dev.forge.idempotent.engine.*</include>
-                    <include>dev.forge.idempotent.core.Judge</include>
-                    <include>dev.forge.idempotent.core.Key*</include>
-                    <include>dev.forge.idempotent.core.Caller*</include>
-                    <include>dev.forge.idempotent.core.CallKey</include>
-                    <include>dev.forge.idempotent.core.Arguments*</include>
-                    <include>dev.forge.idempotent.core.Expression</include>
-                    <include>dev.forge.idempotent.core.Variables*</include>
-                    <include>dev.forge.idempotent.core.RequiredOperand*</include>
-                    <include>dev.forge.idempotent.core.DeclaredTypes*</include>
-                    <include>dev.forge.idempotent.core.JsonTrees*</include>
-                    <include>dev.forge.idempotent.spi.ClientKey</include>
+                    <include>dev.forge.idempotent.call.Judge</include>
+                    <include>dev.forge.idempotent.key.*</include>
+                    <include>dev.forge.idempotent.caller.Caller*</include>
                   </includes>
                   <limits>
                     <limit>

@@ -1,7 +1,7 @@
 package dev.forge.benchmarks;
 
 import dev.forge.idempotent.Idempotent;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

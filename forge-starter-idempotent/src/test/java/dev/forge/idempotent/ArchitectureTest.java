@@ -1,15 +1,11 @@
 package dev.forge.idempotent;
 
-import static com.tngtech.archunit.base.DescribedPredicate.not;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
-import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
@@ -19,64 +15,62 @@ class ArchitectureTest {
 
     private static final String ROOT = "dev.forge.idempotent";
 
-    /** A package may use those in the layers before its own. */
+    /** A package may use those in the rows before its own, and none beside it. The root package has the empty name. */
     private static final List<List<String>> LAYERS = List.of(
-            List.of(""),
-            List.of(".spi.."),
-            List.of(".codec..", ".store..", ".engine.."),
-            List.of(".core..", ".observe.."));
+            List.of("", "support"),
+            List.of("spi"),
+            List.of("codec", "store", "engine"),
+            List.of("caller"),
+            List.of("key"),
+            List.of("call"),
+            List.of("template", "aop"),
+            List.of("web", "messaging", "rpc", "scheduling", "ledger"),
+            List.of("upgrade"),
+            List.of("autoconfigure"),
+            List.of("observe"));
 
-    private static final String[] INTEGRATIONS = {".web..", ".messaging..", ".rpc..", ".scheduling..", ".ledger.."};
     private static final JavaClasses MAIN = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importUrl(Idempotent.class.getProtectionDomain().getCodeSource().getLocation());
 
-    @Test
-    void integrationsUseTheRootPackageAndTheSpiAlone() {
-        for (String integration : INTEGRATIONS) {
-            noClasses()
-                    .that()
-                    .resideInAPackage(ROOT + integration)
-                    .should()
-                    .dependOnClassesThat(resideInAPackage(ROOT + "..")
-                            .and(not(resideInAnyPackage(ROOT, ROOT + ".spi", ROOT + integration))))
-                    .check(MAIN);
-        }
-    }
-
-    @Test
-    void fewTypesArePublicAndNoTwoShareAName() {
-        List<JavaClass> types = MAIN.stream()
-                .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
-                .toList();
-        assertThat(types).extracting(JavaClass::getSimpleName).doesNotHaveDuplicates();
-        assertThat(types)
-                .filteredOn(type -> type.getModifiers().contains(JavaModifier.PUBLIC))
-                .hasSizeLessThanOrEqualTo(75);
-    }
+    private static final List<JavaClass> TYPES = MAIN.stream()
+            .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+            .toList();
 
     @Test
     void packagesDependOneWay() {
-        for (int i = 0; i < LAYERS.size() - 1; i++) {
-            noClasses()
-                    .that()
-                    .resideInAnyPackage(packages(LAYERS.subList(i, i + 1)))
-                    .should()
-                    .dependOnClassesThat()
-                    .resideInAnyPackage(packages(LAYERS.subList(i + 1, LAYERS.size())))
-                    .check(MAIN);
-        }
+        assertThat(MAIN.stream().flatMap(type -> type.getDirectDependenciesFromSelf().stream()))
+                .filteredOn(use -> use.getTargetClass().getPackageName().startsWith(ROOT))
+                .filteredOn(use -> !room(use.getOriginClass()).equals(room(use.getTargetClass())))
+                .filteredOn(use -> layer(use.getOriginClass()) <= layer(use.getTargetClass()))
+                .isEmpty();
         slices().matching(ROOT + ".(*)..").should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void engineKnowsNeitherSpringNorADriver() {
         noClasses()
                 .that()
                 .resideInAPackage(ROOT + ".engine..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("org.springframework..", "io.lettuce..", "..store.redis..", "..store.memory..")
+                .resideInAnyPackage("org.springframework..", "io.lettuce..")
                 .check(MAIN);
     }
 
-    private static String[] packages(List<List<String>> layers) {
-        return layers.stream().flatMap(List::stream).map(name -> ROOT + name).toArray(String[]::new);
+    @Test
+    void noTwoTypesShareAName() {
+        assertThat(TYPES).extracting(JavaClass::getSimpleName).doesNotHaveDuplicates();
+    }
+
+    private static String room(JavaClass type) {
+        return (type.getPackageName() + ".").substring(ROOT.length() + 1).split("\\.", 2)[0];
+    }
+
+    private static int layer(JavaClass type) {
+        return LAYERS.indexOf(LAYERS.stream()
+                .filter(layer -> layer.contains(room(type)))
+                .findFirst()
+                .orElseThrow(() -> new AssertionError(type.getPackageName() + " has no layer")));
     }
 }

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.test;
 
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

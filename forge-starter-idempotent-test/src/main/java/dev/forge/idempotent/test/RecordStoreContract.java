@@ -6,12 +6,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.spi.Digest;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.RecordStore.Held;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import dev.forge.idempotent.spi.StoredRecord.Result;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

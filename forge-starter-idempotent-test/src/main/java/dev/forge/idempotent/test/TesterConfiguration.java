@@ -1,7 +1,7 @@
 package dev.forge.idempotent.test;
 
 import dev.forge.idempotent.engine.Engine;
-import dev.forge.idempotent.spi.GlobalSwitch;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.test.context.TestConfiguration;
 import org.springframework.context.ApplicationListener;

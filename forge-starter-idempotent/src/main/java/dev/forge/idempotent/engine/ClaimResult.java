@@ -1,8 +1,8 @@
 package dev.forge.idempotent.engine;
 
 import dev.forge.idempotent.ErrorCode;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.support.Futures;
 import java.util.concurrent.CompletableFuture;
 
 /** The answer to a {@link ClaimRequest}. A {@link Claim} means that the call may run. */

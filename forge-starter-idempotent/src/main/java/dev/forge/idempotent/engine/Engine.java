@@ -1,9 +1,9 @@
 package dev.forge.idempotent.engine;
 
 import dev.forge.idempotent.spi.Digest;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.support.Futures;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;

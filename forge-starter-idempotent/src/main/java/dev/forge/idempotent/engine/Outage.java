@@ -1,8 +1,8 @@
 package dev.forge.idempotent.engine;
 
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.StoreUnavailableException;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;

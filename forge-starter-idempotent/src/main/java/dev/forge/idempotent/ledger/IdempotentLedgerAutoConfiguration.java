@@ -1,8 +1,8 @@
 package dev.forge.idempotent.ledger;
 
+import dev.forge.idempotent.call.Ledger;
 import dev.forge.idempotent.ledger.IdempotentLedgerProperties.InitializeSchema;
-import dev.forge.idempotent.spi.Ledger;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.BeanFactory;

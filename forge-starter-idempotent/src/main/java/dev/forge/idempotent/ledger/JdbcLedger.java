@@ -1,9 +1,9 @@
 package dev.forge.idempotent.ledger;
 
 import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.call.Ledger;
 import dev.forge.idempotent.spi.Call;
 import dev.forge.idempotent.spi.Invocation;
-import dev.forge.idempotent.spi.Ledger;
 import dev.forge.idempotent.spi.SetUpFault;
 import dev.forge.idempotent.spi.StoredRecord;
 import java.sql.SQLException;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.ledger;
 
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.Executors;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.messaging;
 
-import dev.forge.idempotent.spi.GlobalSwitch;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.spi.GuardedMethod;
 import java.util.Collection;
 import java.util.Collections;

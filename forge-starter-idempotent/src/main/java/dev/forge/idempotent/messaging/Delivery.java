@@ -2,11 +2,11 @@ package dev.forge.idempotent.messaging;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.caller.Parent;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Invocation;
-import dev.forge.idempotent.spi.Parent;
 import dev.forge.idempotent.spi.SetUpFault;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

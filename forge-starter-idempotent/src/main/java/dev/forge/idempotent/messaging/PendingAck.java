@@ -1,7 +1,7 @@
 package dev.forge.idempotent.messaging;
 
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.Stage;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package dev.forge.idempotent.observe;
 import dev.forge.idempotent.IdempotentEvent;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.spi.Digest;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;

@@ -2,8 +2,8 @@ package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.OnUnavailable;
 import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.spi.Digest;
-import dev.forge.idempotent.spi.GlobalSwitch;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;

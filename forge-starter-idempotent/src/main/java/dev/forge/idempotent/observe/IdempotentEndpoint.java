@@ -2,10 +2,10 @@ package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.spi.Digest;
-import dev.forge.idempotent.spi.Futures;
-import dev.forge.idempotent.spi.GlobalSwitch;
 import dev.forge.idempotent.spi.StoreUnavailableException;
+import dev.forge.idempotent.support.Futures;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.observe;
 
-import dev.forge.idempotent.core.IdempotentAutoConfiguration;
+import dev.forge.idempotent.autoconfigure.IdempotentAutoConfiguration;
 import dev.forge.idempotent.engine.Engine;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

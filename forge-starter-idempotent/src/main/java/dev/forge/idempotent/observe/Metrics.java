@@ -1,7 +1,7 @@
 package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.engine.Engine;
-import dev.forge.idempotent.spi.GlobalSwitch;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;

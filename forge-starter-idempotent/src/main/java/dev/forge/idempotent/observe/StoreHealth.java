@@ -1,7 +1,7 @@
 package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.engine.Engine;
-import dev.forge.idempotent.spi.GlobalSwitch;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.observe;
 
-import dev.forge.idempotent.spi.GlobalSwitch;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationEvent;

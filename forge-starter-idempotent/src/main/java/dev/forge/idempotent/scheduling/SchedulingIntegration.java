@@ -10,7 +10,7 @@ import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.ReturnType;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;

@@ -19,6 +19,11 @@ public abstract class Completion extends IdempotentContext {
         return (Completion) current();
     }
 
+    /** Makes a call this thread's current one. Whoever does so must also put the previous one back. */
+    public static void setInnermost(@Nullable Completion call) {
+        swap(call);
+    }
+
     /** Runs code with the given call as the current one, on a thread that its work has moved to. */
     public static @Nullable Object asCurrent(@Nullable Completion call, Invocation body) throws Throwable {
         IdempotentContext outer = swap(call);

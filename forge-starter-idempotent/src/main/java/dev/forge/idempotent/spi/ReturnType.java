@@ -1,5 +1,7 @@
 package dev.forge.idempotent.spi;
 
+import dev.forge.idempotent.support.Futures;
+import dev.forge.idempotent.support.Supertypes;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.spi;
 
+import dev.forge.idempotent.support.Futures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

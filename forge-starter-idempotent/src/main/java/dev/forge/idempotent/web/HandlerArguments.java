@@ -3,7 +3,7 @@ package dev.forge.idempotent.web;
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.key.ClientKey;
 import dev.forge.idempotent.spi.GuardedMethod;
 import java.util.ArrayList;
 import java.util.Arrays;

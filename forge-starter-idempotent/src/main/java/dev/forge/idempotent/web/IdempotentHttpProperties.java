@@ -1,6 +1,6 @@
 package dev.forge.idempotent.web;
 
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.key.ClientKey;
 import java.util.List;
 import java.util.Set;
 import org.springframework.boot.context.properties.ConfigurationProperties;

@@ -2,7 +2,7 @@ package dev.forge.idempotent.web;
 
 import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.spi.Digest;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;

@@ -2,7 +2,7 @@ package dev.forge.idempotent.web;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.key.ClientKey;
 import dev.forge.idempotent.spi.SetUpFault;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;

@@ -1,7 +1,7 @@
 package dev.forge.idempotent.web;
 
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.Stage;
+import dev.forge.idempotent.support.Futures;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;

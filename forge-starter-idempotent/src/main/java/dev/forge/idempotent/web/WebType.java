@@ -1,6 +1,6 @@
 package dev.forge.idempotent.web;
 
-import dev.forge.idempotent.spi.Supertypes;
+import dev.forge.idempotent.support.Supertypes;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.Locale;

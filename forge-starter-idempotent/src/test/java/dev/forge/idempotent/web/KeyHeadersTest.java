@@ -3,7 +3,7 @@ package dev.forge.idempotent.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.key.ClientKey;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.GlobalSwitch;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.test.AutoConfigureIdempotent;
 import dev.forge.idempotent.test.Duplicates;
 import dev.forge.idempotent.test.IdempotentTester;

@@ -1,7 +1,7 @@
 package dev.forge.idempotent.messaging.generic;
 
 import dev.forge.idempotent.IdempotentIgnore;
-import dev.forge.idempotent.spi.Supertypes;
+import dev.forge.idempotent.support.Supertypes;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Map;

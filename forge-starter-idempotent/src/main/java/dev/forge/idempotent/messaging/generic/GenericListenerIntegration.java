@@ -7,7 +7,7 @@ import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration;
 import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.ReturnType;
-import dev.forge.idempotent.spi.Supertypes;
+import dev.forge.idempotent.support.Supertypes;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;

@@ -3,7 +3,7 @@ package dev.forge.idempotent.messaging.kafka;
 import dev.forge.idempotent.messaging.Delivery;
 import dev.forge.idempotent.messaging.Envelope;
 import dev.forge.idempotent.messaging.PendingAck;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

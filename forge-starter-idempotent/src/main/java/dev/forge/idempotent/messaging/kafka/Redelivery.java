@@ -1,6 +1,6 @@
 package dev.forge.idempotent.messaging.kafka;
 
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.forge.idempotent.messaging.stream;
 import dev.forge.idempotent.messaging.ContainerHook;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import dev.forge.idempotent.spi.GuardedMethod;
-import dev.forge.idempotent.spi.Supertypes;
+import dev.forge.idempotent.support.Supertypes;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

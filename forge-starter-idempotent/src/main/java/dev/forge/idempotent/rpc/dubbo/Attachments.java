@@ -1,7 +1,7 @@
 package dev.forge.idempotent.rpc.dubbo;
 
 import dev.forge.idempotent.IdempotentTokenService;
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.key.ClientKey;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.forge.idempotent.rpc.dubbo;
 
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.ClientKey;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.key.ClientKey;
+import dev.forge.idempotent.support.Futures;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;

@@ -2,7 +2,7 @@ package dev.forge.idempotent.rpc.dubbo;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;

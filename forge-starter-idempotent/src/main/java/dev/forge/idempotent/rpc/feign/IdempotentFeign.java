@@ -1,7 +1,7 @@
 package dev.forge.idempotent.rpc.feign;
 
+import dev.forge.idempotent.key.ClientKey;
 import dev.forge.idempotent.rpc.http.IdempotentHttp;
-import dev.forge.idempotent.spi.ClientKey;
 import feign.Capability;
 import feign.RequestInterceptor;
 import feign.RequestTemplate;

@@ -1,10 +1,10 @@
 package dev.forge.idempotent.rpc.grpc;
 
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration;
 import dev.forge.idempotent.spi.Request;
+import dev.forge.idempotent.support.Futures;
 import io.grpc.BindableService;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServiceDescriptor;

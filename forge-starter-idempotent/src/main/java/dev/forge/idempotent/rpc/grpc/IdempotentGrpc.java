@@ -1,6 +1,6 @@
 package dev.forge.idempotent.rpc.grpc;
 
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.key.ClientKey;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;

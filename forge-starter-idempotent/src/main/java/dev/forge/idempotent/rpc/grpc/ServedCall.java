@@ -1,6 +1,6 @@
 package dev.forge.idempotent.rpc.grpc;
 
-import dev.forge.idempotent.spi.CarriedCaller;
+import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.Request;
 import io.grpc.Context;
 import io.grpc.Grpc;

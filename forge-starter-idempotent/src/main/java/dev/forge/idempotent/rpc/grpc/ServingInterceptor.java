@@ -1,7 +1,7 @@
 package dev.forge.idempotent.rpc.grpc;
 
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import io.grpc.Context;
 import io.grpc.Contexts;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;

@@ -2,13 +2,13 @@ package dev.forge.idempotent.rpc.grpc;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentTokenService;
+import dev.forge.idempotent.key.ClientKey;
 import dev.forge.idempotent.spi.Call;
-import dev.forge.idempotent.spi.ClientKey;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.EntryPoint;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.StoredRecord.Result;
+import dev.forge.idempotent.support.Futures;
 import io.grpc.Context;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.rpc.http;
 
-import dev.forge.idempotent.spi.Supertypes;
+import dev.forge.idempotent.support.Supertypes;
 import java.util.Arrays;
 import java.util.function.Function;
 import java.util.function.Supplier;

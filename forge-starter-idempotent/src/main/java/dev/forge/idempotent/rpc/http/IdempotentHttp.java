@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.key.ClientKey;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.rpc.http;
 
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.key.ClientKey;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.store.redis;
 
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

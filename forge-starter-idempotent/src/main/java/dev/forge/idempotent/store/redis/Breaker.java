@@ -1,8 +1,8 @@
 package dev.forge.idempotent.store.redis;
 
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.StoreUnavailableException;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;

@@ -12,7 +12,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** The Redis store, unless the application has chosen another. */
-@AutoConfiguration(beforeName = "dev.forge.idempotent.core.IdempotentAutoConfiguration")
+@AutoConfiguration(beforeName = "dev.forge.idempotent.autoconfigure.IdempotentAutoConfiguration")
 @ConditionalOnProperty(name = "idempotent.store", havingValue = "redis", matchIfMissing = true)
 @EnableConfigurationProperties(IdempotentRedisProperties.class)
 public final class IdempotentRedisAutoConfiguration {

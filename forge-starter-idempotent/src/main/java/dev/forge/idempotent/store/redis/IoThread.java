@@ -1,6 +1,6 @@
 package dev.forge.idempotent.store.redis;
 
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.store.redis;
 
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import io.lettuce.core.api.StatefulConnection;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;

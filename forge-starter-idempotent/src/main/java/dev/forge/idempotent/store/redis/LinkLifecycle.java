@@ -2,7 +2,7 @@ package dev.forge.idempotent.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;

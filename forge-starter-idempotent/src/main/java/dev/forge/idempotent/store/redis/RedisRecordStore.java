@@ -3,9 +3,9 @@ package dev.forge.idempotent.store.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.forge.idempotent.spi.Digest;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.support.Futures;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;

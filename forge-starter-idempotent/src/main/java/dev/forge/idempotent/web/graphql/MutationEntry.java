@@ -2,9 +2,9 @@ package dev.forge.idempotent.web.graphql;
 
 import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.caller.CarriedCaller;
+import dev.forge.idempotent.key.ClientKey;
 import dev.forge.idempotent.spi.Call;
-import dev.forge.idempotent.spi.CarriedCaller;
-import dev.forge.idempotent.spi.ClientKey;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.GuardedMethod;

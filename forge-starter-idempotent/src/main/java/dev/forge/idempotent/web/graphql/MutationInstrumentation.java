@@ -1,8 +1,8 @@
 package dev.forge.idempotent.web.graphql;
 
-import dev.forge.idempotent.spi.CarriedCaller;
-import dev.forge.idempotent.spi.EventLoops;
+import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.ReturnType;
+import dev.forge.idempotent.support.EventLoops;
 import graphql.GraphQLContext;
 import graphql.execution.instrumentation.InstrumentationState;
 import graphql.execution.instrumentation.SimplePerformantInstrumentation;

@@ -1,7 +1,7 @@
 package dev.forge.idempotent.web.graphql;
 
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import graphql.ErrorClassification;
 import graphql.GraphQLError;
 import graphql.GraphqlErrorBuilder;

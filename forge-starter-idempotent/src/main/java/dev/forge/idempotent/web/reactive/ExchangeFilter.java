@@ -1,9 +1,9 @@
 package dev.forge.idempotent.web.reactive;
 
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.spi.CarriedCaller;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.Request;
+import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.web.ProblemResponses;
 import dev.forge.idempotent.web.RequestView.Ignored;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.web.reactive;
 
-import dev.forge.idempotent.spi.EventLoops;
+import dev.forge.idempotent.support.EventLoops;
 import dev.forge.idempotent.web.Recording;
 import dev.forge.idempotent.web.Recording.Loss;
 import dev.forge.idempotent.web.Response;

@@ -1,8 +1,8 @@
 package dev.forge.idempotent.web.reactive;
 
 import dev.forge.idempotent.ErrorCode;
-import dev.forge.idempotent.spi.CarriedCaller;
-import dev.forge.idempotent.spi.ClientKey;
+import dev.forge.idempotent.caller.CarriedCaller;
+import dev.forge.idempotent.key.ClientKey;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.ValueView.Content;

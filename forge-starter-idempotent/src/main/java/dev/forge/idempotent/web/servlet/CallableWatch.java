@@ -1,7 +1,7 @@
 package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.spi.Completion;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.web.RequestView;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;

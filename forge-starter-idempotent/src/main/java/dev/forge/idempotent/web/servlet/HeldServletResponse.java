@@ -1,6 +1,6 @@
 package dev.forge.idempotent.web.servlet;
 
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.web.Recording;
 import dev.forge.idempotent.web.Recording.Loss;
 import dev.forge.idempotent.web.Response;

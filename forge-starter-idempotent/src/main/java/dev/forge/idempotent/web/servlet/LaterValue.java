@@ -1,8 +1,8 @@
 package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.spi.Completion;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.GuardedMethod;
+import dev.forge.idempotent.support.Futures;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.util.List;

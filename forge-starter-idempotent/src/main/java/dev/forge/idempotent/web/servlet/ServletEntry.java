@@ -2,10 +2,10 @@ package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.spi.Call;
 import dev.forge.idempotent.spi.Completion;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.ReturnType;
 import dev.forge.idempotent.spi.StoredRecord.Result;
+import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.web.Handler;
 import dev.forge.idempotent.web.HandlerEntry;
 import dev.forge.idempotent.web.Recording;

@@ -3,7 +3,7 @@ package dev.forge.idempotent.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

@@ -14,7 +14,7 @@ import dev.forge.idempotent.it.support.Servers;
 import dev.forge.idempotent.it.support.TcpProxy;
 import dev.forge.idempotent.rpc.grpc.IdempotentGrpc;
 import dev.forge.idempotent.rpc.http.IdempotentHttp;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.it.core;
 
-import dev.forge.idempotent.core.IdempotentAutoConfiguration;
+import dev.forge.idempotent.autoconfigure.IdempotentAutoConfiguration;
 import java.util.HashMap;
 import java.util.Map;
 import org.springframework.aop.config.AopConfigUtils;

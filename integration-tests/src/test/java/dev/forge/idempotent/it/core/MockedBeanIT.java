@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.Mockito.when;
 
 import dev.forge.idempotent.Idempotent;
-import dev.forge.idempotent.core.IdempotentAutoConfiguration;
+import dev.forge.idempotent.autoconfigure.IdempotentAutoConfiguration;
 import org.junit.jupiter.api.Test;
 import org.springframework.context.ApplicationContext;
 import org.springframework.test.annotation.DirtiesContext;

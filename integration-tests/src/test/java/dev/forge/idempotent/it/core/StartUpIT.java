@@ -6,7 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.core.IdempotentAutoConfiguration;
+import dev.forge.idempotent.autoconfigure.IdempotentAutoConfiguration;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Map;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forge.idempotent.IdempotentTemplate;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.AppProcess;
-import dev.forge.idempotent.spi.Futures;
+import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.test.server.Machine;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Database;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

@@ -11,7 +11,7 @@ import static org.mockito.Mockito.when;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.core.IdempotentAutoConfiguration;
+import dev.forge.idempotent.autoconfigure.IdempotentAutoConfiguration;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Database;
 import dev.forge.idempotent.it.support.Feature;

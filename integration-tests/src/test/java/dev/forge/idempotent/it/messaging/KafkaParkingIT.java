@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
-import dev.forge.idempotent.spi.GlobalSwitch;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

@@ -14,7 +14,7 @@ import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Servers;
 import dev.forge.idempotent.it.support.TcpProxy;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

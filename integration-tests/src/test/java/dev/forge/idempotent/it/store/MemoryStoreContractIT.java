@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.spi.Digest;
-import dev.forge.idempotent.spi.Futures;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.store.memory.MemoryRecordStore;
+import dev.forge.idempotent.support.Futures;
 import java.time.Clock;
 import org.junit.jupiter.api.Test;
 

@@ -11,7 +11,7 @@ import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.support.RedisAdmin;
 import dev.forge.idempotent.it.support.TcpProxy;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.test.RedisServer;
 import java.io.IOException;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package dev.forge.idempotent.it.web;
 
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.spi.EventLoops;
+import dev.forge.idempotent.support.EventLoops;
 import graphql.GraphQLContext;
 import graphql.GraphqlErrorBuilder;
 import graphql.execution.DataFetcherResult;

@@ -3,7 +3,7 @@ package dev.forge.idempotent.it.web;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Http;
-import dev.forge.idempotent.spi.TimeSource;
+import dev.forge.idempotent.support.TimeSource;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

@@ -3,11 +3,11 @@ package dev.forge.idempotent.it.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.forge.idempotent.caller.Parent;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.web.Tills.Background;
 import dev.forge.idempotent.it.web.Tills.Till;
-import dev.forge.idempotent.spi.Parent;
 import io.micrometer.context.ContextSnapshotFactory;
 import java.util.EnumMap;
 import java.util.List;

@@ -1,0 +1,240 @@
+package dev.forge.idempotent.autoconfigure;
+
+import dev.forge.idempotent.CallerResolver;
+import dev.forge.idempotent.IdempotentTemplate;
+import dev.forge.idempotent.IdempotentTokenService;
+import dev.forge.idempotent.OnUnavailable;
+import dev.forge.idempotent.aop.AnnotationParser;
+import dev.forge.idempotent.aop.DeclarationSource;
+import dev.forge.idempotent.aop.DefaultKeyLookup;
+import dev.forge.idempotent.aop.GuardRegistry;
+import dev.forge.idempotent.call.CallFactory;
+import dev.forge.idempotent.call.Defaults;
+import dev.forge.idempotent.call.ErrorMessages;
+import dev.forge.idempotent.call.ResultEncoder;
+import dev.forge.idempotent.call.StoredTokens;
+import dev.forge.idempotent.call.Upgrade;
+import dev.forge.idempotent.caller.CallerFinder;
+import dev.forge.idempotent.caller.CarriedCaller;
+import dev.forge.idempotent.caller.SpringSecurity;
+import dev.forge.idempotent.caller.ThreadContext;
+import dev.forge.idempotent.codec.Hasher;
+import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.engine.GlobalSwitch;
+import dev.forge.idempotent.engine.Observer;
+import dev.forge.idempotent.key.KeyFactory;
+import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.spi.Integration;
+import dev.forge.idempotent.spi.Policy;
+import dev.forge.idempotent.spi.RecordStore;
+import dev.forge.idempotent.spi.Request;
+import dev.forge.idempotent.spi.ValueView;
+import dev.forge.idempotent.store.memory.MemoryRecordStore;
+import dev.forge.idempotent.support.Futures;
+import dev.forge.idempotent.support.TimeSource;
+import dev.forge.idempotent.template.EngineTemplate;
+import dev.forge.idempotent.template.TokenService;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.DependsOn;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.support.CompositeTaskDecorator;
+import org.springframework.util.Assert;
+
+/** The engine, and what every entry point needs around it. */
+@AutoConfiguration
+@EnableConfigurationProperties(IdempotentProperties.class)
+@Import({AspectConfiguration.class, PropagationConfiguration.class, ResultConfiguration.class})
+public final class IdempotentAutoConfiguration {
+
+    private final IdempotentProperties properties;
+    private final ApplicationContext context;
+    private final String application;
+    private final TimeSource time;
+    private final Observer observer;
+
+    IdempotentAutoConfiguration(IdempotentProperties properties, ApplicationContext context) {
+        this.properties = properties;
+        this.context = context;
+        this.application = context.getEnvironment().getProperty("spring.application.name", "application");
+        this.time = context.getBeanProvider(TimeSource.class).getIfAvailable(() -> TimeSource.SYSTEM);
+        this.observer = Observer.of(
+                context.getBeanProvider(Observer.class).orderedStream().toList());
+    }
+
+    /** The Redis store comes before this, so to get here unasked would guard one process alone, and in silence. */
+    @Bean
+    @ConditionalOnMissingBean
+    @DependsOn("forgeIdempotencyDefaults") // A wrong setting is reported first.
+    RecordStore forgeIdempotencyStore() {
+        if (properties.store() != IdempotentProperties.Store.MEMORY) {
+            throw new IllegalStateException(
+                    "@Idempotent needs one RedisConnectionFactory and"
+                            + " IdempotentRedisAutoConfiguration. Keep that on, or set idempotent.store=memory for one process.");
+        }
+        return new MemoryRecordStore(time.clock(), properties.memory().maxSize().toBytes());
+    }
+
+    @Bean
+    Engine forgeIdempotencyEngine(RecordStore store) {
+        IdempotentProperties.Unconfirmed unconfirmed = properties.unconfirmed();
+        Engine.Limits limits = new Engine.Limits(
+                properties.maxExecution(),
+                unconfirmed.maxRecords(),
+                unconfirmed.maxSize().toBytes());
+        return new Engine(store, observer, limits, time::nanoTime);
+    }
+
+    @Bean
+    GlobalSwitch forgeIdempotencySwitch(RecordStore store) {
+        return new GlobalSwitch(store, properties.enabled());
+    }
+
+    @Bean
+    EngineLifecycle forgeIdempotencyLifecycle(Engine engine, RecordStore store, GlobalSwitch globalSwitch) {
+        return new EngineLifecycle(engine, store, globalSwitch, properties.lease());
+    }
+
+    @Bean
+    Defaults forgeIdempotencyDefaults() {
+        try {
+            Assert.isTrue(
+                    !properties.unless().isBlank() || !context.getEnvironment().containsProperty("idempotent.unless"),
+                    "unless is empty. In YAML a # begins a comment, so put the expression in quotes, or remove the property.");
+            Policy policy = new Policy(
+                    properties.expire(),
+                    properties.lease(),
+                    properties.waitFor(),
+                    properties.onUnavailable() == OnUnavailable.FAIL);
+            return new Defaults(
+                    policy,
+                    expire("derived", properties.derived().expire(), policy),
+                    expire("client-key", properties.clientKey().expire(), policy),
+                    expire("message", properties.message().expire(), policy),
+                    AnnotationParser.unless("unless", properties.unless(), context));
+        } catch (IllegalArgumentException e) {
+            throw new IllegalStateException("The property idempotent." + e.getMessage(), e);
+        }
+    }
+
+    private static Duration expire(String kind, @Nullable Duration own, Policy policy) {
+        try {
+            return own == null ? policy.expire() : policy.withExpire(own).expire();
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(kind + "." + e.getMessage(), e);
+        }
+    }
+
+    @Bean
+    Upgrade forgeIdempotencyUpgrade(KeyFactory keys, RecordStore store, GlobalSwitch globalSwitch) {
+        Duration life =
+                Collections.max(List.of(properties.expire(), properties.token().expire()));
+        return new Upgrade(
+                keys,
+                properties.store() == IdempotentProperties.Store.MEMORY ? null : store,
+                globalSwitch,
+                time.clock(),
+                properties.upgrade().enabled() ? properties.upgrade().overlap() : null,
+                life);
+    }
+
+    @Bean
+    KeyFactory forgeIdempotencyKeys(
+            ObjectProvider<CallerResolver> resolver,
+            ObjectProvider<ValueView> views,
+            ObjectProvider<Request.Source> requests) {
+        CallerFinder callers = new CallerFinder(
+                resolver.getIfAvailable(),
+                SpringSecurity::user,
+                properties.caller().idHeaders(),
+                properties.caller().credentialHeaders(),
+                context.containsBean("forgeIdempotencyHandlers"));
+        List<Request.Source> sources = new ArrayList<>(requests.orderedStream().toList());
+        sources.add(CarriedCaller::currentRequest);
+        String basePackage = context.getEnvironment().containsProperty("spring.application.name")
+                        || !AutoConfigurationPackages.has(context)
+                ? null
+                : AutoConfigurationPackages.get(context).get(0);
+        return new KeyFactory(
+                application, basePackage, new Hasher(views.orderedStream().toList()), callers, sources);
+    }
+
+    @Bean
+    StoredTokens forgeIdempotencyTokens(KeyFactory keys, Engine engine, Defaults defaults) {
+        return new StoredTokens(
+                keys, engine, defaults.policy().withExpire(properties.token().expire()), time.clock());
+    }
+
+    /** Its executor is no bean, because one would turn Boot's own off. */
+    @Bean
+    CallFactory forgeIdempotencyCalls(
+            KeyFactory keys,
+            Upgrade upgrade,
+            Engine engine,
+            StoredTokens tokens,
+            Defaults defaults,
+            ResultEncoder results,
+            ObjectProvider<TaskDecorator> decorators) {
+        List<TaskDecorator> context = new ArrayList<>(decorators.orderedStream().toList());
+        context.add(SpringSecurity::carry);
+        context.add(ThreadContext::carryGuarded);
+        return new CallFactory(
+                keys,
+                upgrade,
+                defaults,
+                engine,
+                results,
+                new ErrorMessages(this.context),
+                tokens,
+                observer,
+                new Semaphore(properties.maxWaiters()),
+                Futures.pool("async"),
+                new CompositeTaskDecorator(context));
+    }
+
+    @Bean
+    GuardRegistry forgeIdempotencyGuards(
+            DeclarationSource declarations,
+            CallFactory calls,
+            Defaults defaults,
+            GlobalSwitch globalSwitch,
+            Environment environment,
+            ObjectProvider<Integration> integrations) {
+        return new GuardRegistry(
+                declarations,
+                new AnnotationParser(calls, defaults, environment, context),
+                integrations.orderedStream().toList(),
+                globalSwitch);
+    }
+
+    @Bean
+    Digest.Lookup forgeIdempotencyKeyLookup(KeyFactory keys, ObjectProvider<GuardRegistry> guards) {
+        return new DefaultKeyLookup(keys, guards::getObject);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    IdempotentTemplate forgeIdempotencyTemplate(CallFactory calls, Defaults defaults, GlobalSwitch globalSwitch) {
+        return new EngineTemplate(calls, defaults, globalSwitch);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    IdempotentTokenService forgeIdempotencyTokenService(
+            StoredTokens tokens, CallFactory calls, GlobalSwitch globalSwitch) {
+        return new TokenService(tokens, calls, globalSwitch);
+    }
+}

@@ -1,0 +1,45 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.spi.Call;
+import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.spi.Invocation;
+import dev.forge.idempotent.spi.StoredRecord;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** A bean that records calls in their own transactions, for methods with {@code ledger = true}. */
+public interface Ledger {
+
+    /** Runs inside the method's transaction, in the method's place. */
+    @Nullable
+    Object around(Call call, Row row, Invocation method) throws Throwable;
+
+    /** What passes between one call and its row. */
+    interface Row {
+
+        /** The row is written or found. It will tell a retry whether the transaction committed, so doubt can free the key. */
+        void exists();
+
+        /**
+         * The method does not run, because an earlier call has the row.
+         *
+         * @return the value to return in the method's place
+         */
+        @Nullable
+        Object found(StoredRecord first);
+
+        /**
+         * The key that version 1 of the stored format gave this call. Null if that is the same, or if no row of that
+         * version can be left.
+         */
+        @Nullable
+        Digest formerKey(Duration retention);
+
+        boolean isFailure(@Nullable Object value);
+
+        boolean wantsResult();
+
+        /** What to keep of a success. */
+        StoredRecord recordOf(@Nullable Object value);
+    }
+}

@@ -1,0 +1,94 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.key.KeyKind;
+import dev.forge.idempotent.spi.Decision;
+import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.spi.StoredRecord.Result;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A call's side of its row in the ledger. */
+public final class LedgerRow implements Ledger.Row {
+
+    private final Execution running;
+    private final GuardedCall call;
+    private @Nullable StoredRecord first;
+    private @Nullable Decision decision;
+
+    public LedgerRow(Execution running) {
+        this.running = running;
+        this.call = running.call;
+        if (!running.namesOneOperation() || call.key.kind() == KeyKind.NONE) {
+            throw ErrorCode.KEY_MISSING.exception(
+                    "This call needs a key. Send an Idempotency-Key, or give the message an id.");
+        }
+    }
+
+    @Override
+    public void exists() {
+        running.transaction().inLedger();
+    }
+
+    /** A refusal is kept for later, since an exception from here would doom a transaction that the caller shares. */
+    @Override
+    public @Nullable Object found(StoredRecord record) {
+        first = record;
+        decision = call.judge(record, false);
+        Object value = null;
+        if (decision instanceof Decision.Replay replay) {
+            try {
+                if (!call.entry.answersByValueAlone()) {
+                    throw call.refusal(ErrorCode.RESULT_UNAVAILABLE);
+                }
+                value = call.decode(replay.result());
+            } catch (IdempotentException unavailable) {
+                decision = new Decision.Refuse(unavailable.error());
+            }
+        }
+        running.foundRow = this;
+        return value;
+    }
+
+    @Nullable
+    Decision decision() {
+        return decision;
+    }
+
+    Result result() {
+        return Objects.requireNonNull(first).result();
+    }
+
+    /** Redis would keep the row's result under this call's fingerprint, and then hand it to this call's caller. */
+    boolean isOfEqualCall() {
+        return Objects.requireNonNull(first).fingerprint().equals(call.key.fingerprint());
+    }
+
+    @Override
+    public @Nullable Digest formerKey(Duration retention) {
+        Digest former = call.former != null
+                        && !call.key.sameInVersion1()
+                        && call.calls.upgrade().mayRemain(retention)
+                ? call.former.digest()
+                : null;
+        return call.digest().equals(former) ? null : former;
+    }
+
+    @Override
+    public boolean isFailure(@Nullable Object value) {
+        return running.isFailure(value);
+    }
+
+    @Override
+    public boolean wantsResult() {
+        return running.wantsResult();
+    }
+
+    @Override
+    public StoredRecord recordOf(@Nullable Object value) {
+        return call.recordOf(wantsResult() && call.entry.answersByValueAlone() ? running.encode(value) : Result.NONE);
+    }
+}

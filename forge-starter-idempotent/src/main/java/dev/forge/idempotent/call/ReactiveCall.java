@@ -1,0 +1,141 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.engine.ClaimResult;
+import dev.forge.idempotent.spi.Completion;
+import dev.forge.idempotent.spi.Decision;
+import dev.forge.idempotent.spi.Invocation;
+import dev.forge.idempotent.spi.Stage;
+import dev.forge.idempotent.support.EventLoops;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** A call that returns a publisher. Each subscription claims the key, and only the winner's calls the method. */
+@SuppressWarnings("FutureReturnValueIgnored") // One is a body's value, and nobody waits for a discarded claim.
+public final class ReactiveCall {
+
+    private ReactiveCall() {}
+
+    public static Mono<Object> mono(GuardedCall call, Invocation body) {
+        return Mono.deferContextual(context -> {
+            Invocation subscription = () -> {
+                Completion completion = Completion.innermost();
+                return Mono.from(publisher(body.run()))
+                        .contextWrite(contextOf(context, completion))
+                        .toFuture();
+            };
+            return Mono.fromFuture(FutureCall.runOn(
+                    EventLoops.likeThisThread(call.calls.executor()), childOf(context, call), subscription));
+        });
+    }
+
+    /** A stream is guarded but not replayed. A subscriber who cancels has had part of it, so that is done too. */
+    public static Flux<Object> flux(GuardedCall given, Invocation body) {
+        return Flux.deferContextual(context -> {
+            GuardedCall call = childOf(context, given);
+            Executor resume = EventLoops.likeThisThread(call.calls.executor());
+            CompletableFuture<ClaimResult> claimed =
+                    call.claim(false).whenCompleteAsync((result, failure) -> {}, call.calls.carryingContext(resume));
+            AtomicBoolean taken = new AtomicBoolean();
+            return Mono.fromFuture(claimed, true)
+                    .doOnCancel(() -> {
+                        if (!taken.getAndSet(true)) {
+                            call.abandon(claimed);
+                        }
+                    })
+                    .filter(result -> !taken.getAndSet(true))
+                    .map(call::decide)
+                    .flatMapMany(decision -> decision instanceof Decision.Run run
+                            ? guarded(run.completion(), body, context, resume)
+                            : started(() -> call.withoutKey(decision, body, Mono::justOrEmpty)));
+        });
+    }
+
+    private static Flux<Object> guarded(Completion completion, Invocation body, ContextView context, Executor resume) {
+        return Flux.usingWhen(
+                        Mono.just(completion),
+                        running -> started(() -> running.invoke(body)),
+                        running -> after(running.returned(null), resume),
+                        (running, failure) -> after(running.threw(failure), resume),
+                        running -> after(running.returned(null), resume))
+                .contextWrite(contextOf(context, completion));
+    }
+
+    private static Flux<Object> started(Invocation body) {
+        try {
+            return Flux.from(publisher(body.run()));
+        } catch (Throwable failure) {
+            return Flux.error(failure);
+        }
+    }
+
+    private static Mono<Void> after(CompletableFuture<?> settled, Executor resume) {
+        return settled.isDone() ? Mono.empty() : Mono.fromFuture(settled.thenRunAsync(() -> {}, resume), true);
+    }
+
+    public static Object error(Throwable refusal, boolean single) {
+        return single ? Mono.error(refusal) : Flux.error(refusal);
+    }
+
+    /** Follows the publisher that a method has returned, and its reactive transaction, as {@link TransactionTracker#watch} does. */
+    public static @Nullable Object watch(@Nullable Object returned, Execution completion) {
+        if (!(returned instanceof Publisher<?> publisher)) {
+            return returned;
+        }
+        TransactionTracker work = completion.transaction();
+        Executor pool = completion.call.calls.executor();
+        work.goesOn();
+        if (publisher instanceof Mono<?> mono) {
+            return Mono.deferContextual(context -> {
+                follow(context, work, pool);
+                return mono.doOnSuccess(work::yielded);
+            });
+        }
+        return Flux.deferContextual(context -> {
+            follow(context, work, pool);
+            return Flux.from(publisher).doOnComplete(() -> work.yielded(null));
+        });
+    }
+
+    private static void follow(ContextView context, TransactionTracker work, Executor pool) {
+        if (!context.hasKey(TransactionContext.class)) {
+            return;
+        }
+        TransactionSynchronizationManager transaction =
+                new TransactionSynchronizationManager(context.get(TransactionContext.class));
+        if (transaction.isSynchronizationActive() && transaction.isActualTransactionActive()) {
+            Stage stage = work.opened(null);
+            transaction.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public Mono<Void> afterCompletion(int status) {
+                    return Mono.defer(() -> {
+                        CompletableFuture<?> settled = work.closed(stage, TransactionTracker.outcomeOf(status));
+                        return after(settled, EventLoops.likeThisThread(pool));
+                    });
+                }
+            });
+        }
+    }
+
+    private static ContextView contextOf(ContextView outer, @Nullable Completion completion) {
+        return completion == null ? outer : Context.of(outer).put(Completion.class, completion);
+    }
+
+    private static GuardedCall childOf(ContextView context, GuardedCall call) {
+        return call.again(context.getOrDefault(Completion.class, null));
+    }
+
+    @SuppressWarnings("unchecked") // Publishers are only read from.
+    private static Publisher<Object> publisher(@Nullable Object returned) {
+        return returned == null ? Mono.empty() : (Publisher<Object>) returned;
+    }
+}

@@ -1,0 +1,132 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.engine.Claim;
+import dev.forge.idempotent.engine.ClaimRequest;
+import dev.forge.idempotent.engine.ClaimResult;
+import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.key.CallKey.PresentedToken;
+import dev.forge.idempotent.key.KeyFactory;
+import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.spi.Policy;
+import dev.forge.idempotent.spi.StoreUnavailableException;
+import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
+import dev.forge.idempotent.spi.StoredRecord.Result;
+import dev.forge.idempotent.support.Futures;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Issues tokens and checks them. Spending one is an ordinary claim on another key, so a failed call gives it back.
+ *
+ * <p>A token is {@code random.expiry.seal}. A record in the store proves that we issued it. The seal binds the rest to the
+ * caller, so a foreign, expired or mistyped token is refused even in an outage. It holds no secret and proves nothing else.
+ */
+public final class StoredTokens {
+
+    private static final String OPERATION = "token";
+    private static final Pattern FORMAT = Pattern.compile("([\\w-]{22}\\.([0-9a-z]{1,12}))\\.([\\w-]{22})");
+
+    /** Instances' clocks differ, and a spent token must not outlive the record of its use on any of them. */
+    private static final Duration CLOCK_SKEW = Duration.ofMinutes(1);
+
+    private static final Duration MAX_LIFE = Duration.ofDays(3650);
+
+    private final KeyFactory keys;
+    private final Engine engine;
+    private final Policy policy;
+    private final Clock clock;
+
+    /** The policy's  {@code expire} is a token's lifetime. */
+    public StoredTokens(KeyFactory keys, Engine engine, Policy policy, Clock clock) {
+        this.keys = keys;
+        this.engine = engine;
+        this.policy = policy;
+        this.clock = clock;
+    }
+
+    public Policy policy() {
+        return policy;
+    }
+
+    public String mint(Object caller) {
+        UUID random = UUID.randomUUID();
+        String body = new Digest(random.getMostSignificantBits(), random.getLeastSignificantBits()) + "."
+                + Long.toString(clock.millis() + policy.expire().toMillis(), Character.MAX_RADIX);
+        return body + "." + seal(body, caller);
+    }
+
+    /** Records a token as issued. In an outage the engine keeps the record, and stores it afterwards. */
+    public CompletableFuture<String> record(String token) {
+        return engine.claim(new ClaimRequest(OPERATION, issued(token), Fingerprint.NONE, null, Mode.REJECT, policy))
+                .thenCompose(result -> result instanceof Claim claim
+                        ? issued(claim).thenApply(stored -> token)
+                        : CompletableFuture.failedFuture(
+                                ErrorCode.STORE_UNAVAILABLE.exception("No token can be issued now. Try again later.")));
+    }
+
+    /** The claim's own record proves the token already, so the client can have it while the completion is on its way. */
+    private CompletableFuture<?> issued(Claim claim) {
+        CompletableFuture<?> confirmed = claim.complete(Result.NONE);
+        return policy.failClosed() ? confirmed : Futures.NOW;
+    }
+
+    /** Asks in one round trip whether the token was issued and whether it is spent. */
+    CompletableFuture<ClaimResult> spend(GuardedCall call, PresentedToken presented, Policy own) {
+        PresentedToken token = call.former == null ? presented : call.former.widen(presented);
+        Duration life = lifeOf(token);
+        if (life == null) {
+            return CompletableFuture.completedFuture(new ClaimResult.Refused(ErrorCode.TOKEN_INVALID));
+        }
+        var checked = check(token, life, own.failClosed());
+        // A spent token must be remembered for as long as it would be valid, or it could be spent again.
+        CompletableFuture<ClaimResult> claimed =
+                call.claim(life.compareTo(own.expire()) > 0 ? own.withExpire(life) : own);
+        return checked.thenCompose(fault -> fault.isEmpty()
+                ? claimed
+                : call.abandon(claimed).thenApply(freed -> new ClaimResult.Refused(fault.get())));
+    }
+
+    /** For how long the use of a token must be remembered; null if its own text shows that it is not valid. */
+    private @Nullable Duration lifeOf(PresentedToken token) {
+        Matcher parts = FORMAT.matcher(token.text());
+        if (!parts.matches()
+                || token.holders().stream().noneMatch(holder -> parts.group(3).equals(seal(parts.group(1), holder)))) {
+            return null;
+        }
+        long left = Long.parseLong(parts.group(2), Character.MAX_RADIX) - clock.millis();
+        // Anybody can make a seal, with any time in it.
+        return left <= 0
+                ? null
+                : Duration.ofMillis(Math.min(left, MAX_LIFE.toMillis())).plus(CLOCK_SKEW);
+    }
+
+    /** Why the store does not bear the token out, if it does not. */
+    private CompletableFuture<Optional<ErrorCode>> check(PresentedToken token, Duration life, boolean failClosed) {
+        return engine.findForCall(issued(token.text())).handle((record, failure) -> {
+            boolean outage = failure != null && Futures.cause(failure) instanceof StoreUnavailableException;
+            if (outage && failClosed) {
+                return Optional.of(ErrorCode.STORE_UNAVAILABLE);
+            }
+            boolean valid = outage
+                    ? life.compareTo(policy.expire().plus(CLOCK_SKEW.multipliedBy(2))) <= 0
+                    : failure == null && record.isPresent();
+            return valid ? Optional.empty() : Optional.of(ErrorCode.TOKEN_INVALID);
+        });
+    }
+
+    private String seal(String body, Object caller) {
+        return keys.digest("seal", body, caller).toString();
+    }
+
+    private Digest issued(String token) {
+        return keys.digest("issued", token, null);
+    }
+}

@@ -1,0 +1,236 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.spi.Invocation;
+import dev.forge.idempotent.spi.Stage;
+import dev.forge.idempotent.spi.Stage.Outcome;
+import dev.forge.idempotent.support.Futures;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.NoTransactionException;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.TransactionSystemException;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * The method itself and the transaction that it runs in, seen from inside all other advice. A transaction that has ended
+ * by the time the guard has control again was the method's own; one that is still open is its caller's. So no
+ * propagation setting or transaction manager needs to be known.
+ */
+public final class TransactionTracker {
+
+    private static final Stage NONE = endedAs(Outcome.DONE);
+
+    private boolean inside;
+    private volatile @Nullable Thread entered;
+    private boolean returned;
+    private @Nullable Object value;
+    private volatile boolean inLedger;
+    private volatile boolean silent;
+    private volatile Stage stage = NONE;
+    private volatile @Nullable Thread thread;
+
+    private static Stage endedAs(Outcome outcome) {
+        Stage ended = new Stage();
+        Futures.await(ended.end(outcome));
+        return ended;
+    }
+
+    /** The transaction of the method's latest attempt. It is done from the start if there was none. */
+    Stage stage() {
+        return stage;
+    }
+
+    /** Whether the method is running now or has handed a task to this thread, so that a guarded method met here is a nested one. */
+    boolean isInside() {
+        return inside || (entered != null && entered != Thread.currentThread());
+    }
+
+    /** Runs the method, and follows the transaction that is open around it. Retrying advice may do so again. */
+    public @Nullable Object watch(Invocation method) throws Throwable {
+        returned = false;
+        if (TransactionSynchronizationManager.isSynchronizationActive()
+                && TransactionSynchronizationManager.isActualTransactionActive()) {
+            TransactionSynchronizationManager.registerSynchronization(
+                    new Synchronization(opened(Thread.currentThread())));
+        }
+        entered = Thread.currentThread();
+        inside = true;
+        try {
+            value = method.run();
+            returned = true;
+            noteSilentTransaction();
+            return value;
+        } finally {
+            inside = false;
+        }
+    }
+
+    /** The transaction managers of brokers run no synchronizations, so only an exception will tell of a failed commit. */
+    private void noteSilentTransaction() {
+        if (TransactionSynchronizationManager.isSynchronizationActive()
+                || TransactionSynchronizationManager.getResourceMap().isEmpty()) {
+            return;
+        }
+        try {
+            TransactionStatus status = TransactionAspectSupport.currentTransactionStatus();
+            silent = status.hasTransaction();
+            stage = silent && status.isRollbackOnly() ? endedAs(Outcome.FAILED) : NONE;
+        } catch (NoTransactionException none) {
+            // The resource is something else, such as a session that is open for the view.
+        }
+    }
+
+    /** The ledger will tell a retry whether the transaction committed, so doubt about that need not hold the key. */
+    void inLedger() {
+        inLedger = true;
+    }
+
+    private Outcome doubt() {
+        return inLedger ? Outcome.FAILED : Outcome.UNKNOWN;
+    }
+
+    /** The method returned a future or a publisher, so a later exception is its own failure and not the commit's. */
+    void goesOn() {
+        returned = false;
+    }
+
+    /** That future or publisher has ended well. */
+    void yielded(@Nullable Object result) {
+        value = result;
+        returned = true;
+    }
+
+    Stage opened(@Nullable Thread boundTo) {
+        thread = boundTo;
+        stage = new Stage();
+        return stage;
+    }
+
+    /** The transaction has ended. The future tells when the keys of its calls are settled. */
+    CompletableFuture<?> closed(Stage transaction, Outcome reported) {
+        return transaction.end(reported == Outcome.UNKNOWN ? doubt() : reported);
+    }
+
+    boolean isOpenOnThisThread() {
+        return stage.ended() == null && thread == Thread.currentThread();
+    }
+
+    @Nullable
+    Object value() {
+        return value;
+    }
+
+    /** What an exception means. If the method itself had returned, it came from the commit or from after it. */
+    public Outcome outcomeAfter(Throwable failure) {
+        if (!returned) {
+            return Outcome.FAILED;
+        }
+        Outcome reported = Objects.requireNonNullElse(stage.ended(), Outcome.DONE);
+        if (reported == Outcome.DONE && !silent) {
+            return reported;
+        }
+        // Spring reports a rollback after some lost commits, and an unknown outcome after some refused ones.
+        if (Futures.causes(failure).anyMatch(this::isLostReply)) {
+            return doubt();
+        }
+        boolean refused = Futures.causes(failure)
+                .anyMatch(cause -> hasSqlState(cause, "23", "40")
+                        || cause.getClass().getName().equals("jakarta.persistence.RollbackException"));
+        if (refused) {
+            return Outcome.FAILED;
+        }
+        if (silent) {
+            return failure instanceof TransactionSystemException ? doubt() : Outcome.FAILED;
+        }
+        return reported;
+    }
+
+    private boolean isLostReply(Throwable cause) {
+        return hasSqlState(cause, "08", "57P", "40003")
+                || cause instanceof IOException
+                || (silent && cause.getClass().getName().endsWith("TimeoutException"));
+    }
+
+    private static boolean hasSqlState(Throwable failure, String... classes) {
+        String state = failure instanceof SQLException sql ? sql.getSQLState() : null;
+        return state != null && Arrays.stream(classes).anyMatch(state::startsWith);
+    }
+
+    /** The statuses of blocking and reactive transactions have the same numbers. */
+    static Outcome outcomeOf(int status) {
+        return switch (status) {
+            case TransactionSynchronization.STATUS_COMMITTED -> Outcome.DONE;
+            case TransactionSynchronization.STATUS_ROLLED_BACK -> Outcome.FAILED;
+            default -> Outcome.UNKNOWN;
+        };
+    }
+
+    private final class Synchronization implements TransactionSynchronization {
+
+        /** Going back to one of these leaves the method's writes in place. */
+        private final Set<Object> laterSavepoints = Collections.newSetFromMap(new IdentityHashMap<>(2));
+
+        private final Stage transaction;
+        private boolean committing;
+        private boolean cutOff;
+
+        Synchronization(Stage transaction) {
+            this.transaction = transaction;
+        }
+
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
+        }
+
+        @Override
+        public void savepoint(Object savepoint) {
+            laterSavepoints.add(savepoint);
+        }
+
+        @Override
+        public void savepointRollback(Object savepoint) {
+            if (!laterSavepoints.contains(savepoint)) {
+                Futures.await(closed(transaction, Outcome.FAILED));
+            }
+        }
+
+        @Override
+        public void beforeCommit(boolean readOnly) {
+            committing = true;
+        }
+
+        @Override
+        public void beforeCompletion() {
+            cutOff = BoundConnections.areAllClosed();
+        }
+
+        @Override
+        public void afterCompletion(int status) {
+            Futures.await(closed(transaction, corrected(outcomeOf(status))));
+        }
+
+        /**
+         * A caller's transaction shows no exception to judge by. Spring calls it unknown if the link had failed before
+         * any commit, and with JPA calls it rolled back if the link failed during the commit.
+         */
+        private Outcome corrected(Outcome reported) {
+            if (reported == Outcome.DONE) {
+                return reported;
+            }
+            if (cutOff) {
+                return Outcome.FAILED;
+            }
+            return committing && BoundConnections.isAnyClosed() ? Outcome.UNKNOWN : reported;
+        }
+    }
+}

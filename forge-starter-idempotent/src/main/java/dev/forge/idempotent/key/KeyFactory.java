@@ -1,0 +1,291 @@
+package dev.forge.idempotent.key;
+
+import dev.forge.idempotent.CallerDetails;
+import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.IdempotentTokenService;
+import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.Scope;
+import dev.forge.idempotent.caller.Caller;
+import dev.forge.idempotent.caller.CallerFinder;
+import dev.forge.idempotent.codec.Hasher;
+import dev.forge.idempotent.codec.Hasher.UnhashableException;
+import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.spi.EntryPoint;
+import dev.forge.idempotent.spi.Request;
+import dev.forge.idempotent.spi.SetUpFault;
+import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Makes keys and fingerprints. What goes into each digest, and in which order, is part of the stored format. */
+public final class KeyFactory {
+
+    private final String application;
+    private final @Nullable String basePackage;
+    private final Hasher hasher;
+    private final CallerFinder callers;
+    private final List<Request.Source> requests;
+    private final boolean version1;
+    private final Map<String, Digest> signatures = new ConcurrentHashMap<>();
+
+    /** @param basePackage of an application with no name, whose {@code POST /orders} must not meet another's */
+    public KeyFactory(
+            String application,
+            @Nullable String basePackage,
+            Hasher hasher,
+            CallerFinder callers,
+            List<Request.Source> requests) {
+        this(application, basePackage, hasher, callers, requests, false);
+    }
+
+    private KeyFactory(
+            String application,
+            @Nullable String basePackage,
+            Hasher hasher,
+            CallerFinder callers,
+            List<Request.Source> requests,
+            boolean version1) {
+        this.version1 = version1;
+        this.application = application;
+        this.basePackage = basePackage;
+        this.hasher = hasher;
+        this.callers = callers;
+        this.requests = requests;
+    }
+
+    /** Makes keys as version 1 of the stored format did, given that version's rule and entry point. */
+    public KeyFactory inVersion1() {
+        return new KeyFactory(application, basePackage, hasher.inVersion1(), callers.inVersion1(), requests, true);
+    }
+
+    Digest operation(String name) {
+        return hasher.digest(application, name);
+    }
+
+    /** The rule of a method that has no name of its own, and is shown by its signature. */
+    public KeyRule unnamed(KeyRule rule, String signature, String lastingSignature) {
+        Digest lasting = operation(lastingSignature);
+        signatures.put(signature, lasting);
+        return rule.unnamed(lasting);
+    }
+
+    /** For a business key that is given with an operation's name, which may be the signature that a method is shown by. */
+    public KeyRule ruleByName(String name, String label, Scope scope) {
+        KeyRule rule = rule(name, label, KeySource.AUTO, scope, false);
+        Digest lasting = signatures.get(name);
+        return lasting == null ? rule : rule.unnamed(lasting);
+    }
+
+    public KeyRule rule(String name, String label, KeySource source, Scope scope, boolean takesClientKey) {
+        Digest operation = operation(name);
+        return new KeyRule(label, operation, operation, true, source, scope, takesClientKey);
+    }
+
+    public CallKey of(KeyRule rule, KeyInputs inputs, EntryPoint entry) {
+        Request request = entry.request() != null ? entry.request() : currentRequest();
+        // A token is its holder's in every scope.
+        Caller caller =
+                rule.scope() == Scope.SHARED && rule.source() != KeySource.TOKEN ? Caller.NOBODY : callers.of(request);
+        try {
+            return new Making(rule, inputs, entry, request, caller).key();
+        } catch (UnhashableException e) {
+            IdempotentException refusal =
+                    ErrorCode.KEY_INVALID.exception("No key can be made for " + rule.label() + ": " + e.getMessage());
+            throw e.isAboutSize() ? refusal : SetUpFault.mark(refusal);
+        }
+    }
+
+    /** What a token is bound to, for this request's caller or the current one. */
+    public Object holder(@Nullable CallerDetails given) {
+        CallerDetails request = given != null ? given : currentRequest();
+        return callers.holders(callers.of(request), request).get(0);
+    }
+
+    /** The identity of this request's caller, or of the current one. */
+    public @Nullable Object identity(@Nullable CallerDetails request) {
+        return callers.of(request != null ? request : currentRequest()).identity();
+    }
+
+    /** A digest that is this application's own. */
+    public Digest digest(String purpose, @Nullable Object first, @Nullable Object second) {
+        return hasher.digest(application, purpose, first, second);
+    }
+
+    /** The hash that a {@link Parent} works with. */
+    public Digest ofParent(Object value) {
+        return digest("parent", value, null);
+    }
+
+    private @Nullable Request currentRequest() {
+        for (Request.Source source : requests) {
+            Request request = source.current();
+            if (request != null) {
+                return request;
+            }
+        }
+        return null;
+    }
+
+    private final class Making {
+
+        private final KeyRule rule;
+        private final KeyInputs inputs;
+        private final EntryPoint entry;
+        private final @Nullable Request request;
+        private final Caller caller;
+
+        Making(KeyRule rule, KeyInputs inputs, EntryPoint entry, @Nullable Request request, Caller caller) {
+            this.rule = rule;
+            this.inputs = inputs;
+            this.entry = entry;
+            this.request = request;
+            this.caller = caller;
+        }
+
+        CallKey key() {
+            if (rule.source() == KeySource.TOKEN) {
+                return token();
+            }
+            if (inputs.hasBusinessKey()) {
+                Object owner = rule.scope() == Scope.CALLER ? caller.identity() : null;
+                List<Object> parts = KeyParts.of(inputs.businessKey(), rule.label());
+                boolean plain = rule.scope() != Scope.CALLER && parts.stream().allMatch(String.class::isInstance);
+                return keyOf(
+                        KeyKind.BUSINESS,
+                        named(KeyKind.BUSINESS, rule.operation(), owner, parts),
+                        fingerprint(false),
+                        plain);
+            }
+            String clientKey = rule.takesClientKey() ? ClientKey.parse(entry.clientKeys()) : null;
+            if (clientKey != null) {
+                return keyOf(
+                        KeyKind.CLIENT,
+                        named(KeyKind.CLIENT, route(), caller.identity(), clientKey),
+                        fingerprint(true),
+                        false);
+            }
+            if (rule.source() == KeySource.HEADER) {
+                throw ClientKey.missing();
+            }
+            if (!rule.takesClientKey()) {
+                return derived();
+            }
+            Object messageId = entry.messageId();
+            if (messageId != null) {
+                // A deploy can change what an event is read into, which must not make its redelivery a conflict.
+                Fingerprint fingerprint =
+                        entry.isMessageIdUnique() && !version1 ? Fingerprint.NONE : fingerprint(false);
+                return keyOf(
+                        KeyKind.MESSAGE, named(KeyKind.MESSAGE, rule.operation(), null, messageId), fingerprint, true);
+            }
+            Object delivery = entry.delivery();
+            return delivery == null
+                    ? derived()
+                    : keyOf(
+                            KeyKind.NONE,
+                            named(KeyKind.NONE, rule.operation(), null, delivery),
+                            Fingerprint.NONE,
+                            true);
+        }
+
+        private CallKey derived() {
+            Object target = target();
+            // Never a key of version 1, where a call inside another had the same key as one outside.
+            Digest key = derived(version1 ? "DERIVED" : "DERIVED 2", target, entry.content(inputs.arguments()));
+            Object sent = rule.takesClientKey() ? entry.verbatim() : null;
+            Fingerprint both =
+                    sent == null ? Fingerprint.NONE : new Fingerprint(null, key, derived("VERBATIM", target, sent));
+            return new CallKey(KeyKind.DERIVED, key, both, caller.address() == null, false, null, resource(), false);
+        }
+
+        private Digest derived(String kind, @Nullable Object target, @Nullable Object content) {
+            return hasher.digest(
+                    route(),
+                    entry.group(),
+                    kind,
+                    caller.identity(),
+                    caller.credentials(),
+                    caller.address(),
+                    target,
+                    content);
+        }
+
+        private Digest named(KeyKind kind, Digest operation, @Nullable Object owner, Object value) {
+            return hasher.digest(operation, entry.group(), kind.name(), owner, value);
+        }
+
+        private CallKey keyOf(KeyKind kind, Digest key, Fingerprint fingerprint, boolean plain) {
+            boolean same = plain && rule.operation().equals(rule.operationInVersion1());
+            return new CallKey(kind, key, fingerprint, true, caller.equals(Caller.LOST), null, resource(), same);
+        }
+
+        /** A deploy that renames a handler must not make its clients' retries run again. */
+        private Digest route() {
+            String route = rule.named() ? null : entry.route();
+            return route == null ? rule.operation() : digest("route", route, basePackage);
+        }
+
+        private @Nullable Digest resource() {
+            Object resource = entry.resource();
+            return resource == null
+                    ? null
+                    : digest(
+                            "resource",
+                            Arrays.asList(caller.identity(), caller.credentials(), caller.address()),
+                            resource);
+        }
+
+        private CallKey token() {
+            Object sent = inputs.hasBusinessKey() ? inputs.businessKey() : entry.token();
+            String token = sent == null ? "" : sent.toString().strip();
+            if (token.isEmpty()) {
+                throw ErrorCode.KEY_MISSING.exception("This call needs a one-time token. Send it "
+                        + (inputs.hasBusinessKey()
+                                ? "with the other arguments."
+                                : "as " + IdempotentTokenService.HEADER + " or " + IdempotentTokenService.PARAMETER
+                                        + "."));
+            }
+            Fingerprint asked = fingerprint(true);
+            // One token has one key everywhere, so another operation must not be given this one's result.
+            Fingerprint fingerprint = new Fingerprint(
+                    asked.caller(),
+                    hasher.digest(route(), asked.arguments()),
+                    asked.verbatim() == null ? null : hasher.digest(route(), asked.verbatim()));
+            Digest key = digest(KeyKind.TOKEN.name(), caller.identity(), token);
+            return new CallKey(
+                    KeyKind.TOKEN,
+                    key,
+                    fingerprint,
+                    true,
+                    caller.equals(Caller.LOST),
+                    new CallKey.PresentedToken(token, callers.holders(caller, request)),
+                    resource(),
+                    false);
+        }
+
+        private Fingerprint fingerprint(boolean withTarget) {
+            Digest who = caller.isNobody() ? null : hasher.digest(caller.identity(), caller.proof());
+            if (!inputs.hasFingerprint()) {
+                return new Fingerprint(who, null);
+            }
+            if (inputs.hasOwnFingerprint()) {
+                return new Fingerprint(who, hasher.digest(null, inputs.ownFingerprint()));
+            }
+            Object target = withTarget ? target() : null;
+            Digest arguments = hasher.digest(target, entry.content(inputs.arguments()));
+            Object sent = entry.verbatim();
+            return new Fingerprint(who, arguments, sent == null ? null : hasher.digest(target, sent));
+        }
+
+        private @Nullable Object target() {
+            if (request == null) {
+                return null;
+            }
+            return version1 ? request.targetInVersion1() : request.target();
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Futures, thread pools, time and reflection. Nothing here knows of keys. */
+@NullMarked
+package dev.forge.idempotent.support;
+
+import org.jspecify.annotations.NullMarked;

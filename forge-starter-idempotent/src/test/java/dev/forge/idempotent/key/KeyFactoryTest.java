@@ -1,0 +1,366 @@
+package dev.forge.idempotent.key;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.forge.idempotent.CallerResolver;
+import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.Scope;
+import dev.forge.idempotent.caller.CallerFinder;
+import dev.forge.idempotent.caller.Parent;
+import dev.forge.idempotent.codec.Hasher;
+import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.spi.EntryPoint;
+import dev.forge.idempotent.spi.Request;
+import dev.forge.idempotent.spi.SetUpFault;
+import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
+import java.io.InputStream;
+import java.security.Principal;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class KeyFactoryTest {
+
+    private static final EntryPoint PLAIN = new EntryPoint() {};
+
+    private record Http(String user, Map<String, String> sent, String address, Object target) implements Request {
+        static Http of(String user, String... header) {
+            return new Http(user, header.length == 0 ? Map.of() : Map.of(header[0], header[1]), "10.0.0.1", "POST /a");
+        }
+
+        @Override
+        public Principal principal() {
+            return user == null ? null : () -> user;
+        }
+
+        @Override
+        public List<String> headers(String name) {
+            return Stream.ofNullable(sent.get(name)).toList();
+        }
+
+        @Override
+        public List<String> headerNames() {
+            return List.copyOf(sent.keySet());
+        }
+
+        @Override
+        public Object attribute(String name) {
+            return sent.get(name);
+        }
+    }
+
+    private record Sent(List<String> clientKeys, String token, Object messageId, String group) implements EntryPoint {
+        static Sent key(String key) {
+            return new Sent(List.of(key), key, null, null);
+        }
+    }
+
+    private record Plain(Object arguments) implements KeyInputs {
+        @Override
+        public boolean hasBusinessKey() {
+            return false;
+        }
+
+        @Override
+        public Object businessKey() {
+            throw new AssertionError();
+        }
+
+        @Override
+        public boolean hasFingerprint() {
+            return true;
+        }
+
+        @Override
+        public boolean hasOwnFingerprint() {
+            return false;
+        }
+
+        @Override
+        public Object ownFingerprint() {
+            throw new AssertionError();
+        }
+    }
+
+    private boolean version1;
+    private String basePackage;
+    private CallerResolver resolver;
+    private Principal threadUser;
+    private KeySource source = KeySource.AUTO;
+    private Scope scope = Scope.AUTO;
+    private String operation = "pay";
+
+    private KeyFactory keys(Http request) {
+        CallerFinder callers = new CallerFinder(resolver, () -> threadUser, List.of("X-Tenant-Id"), List.of("Cookie"));
+        KeyFactory keys = new KeyFactory("shop", basePackage, new Hasher(List.of()), callers, List.of(() -> request));
+        return version1 ? keys.inVersion1() : keys;
+    }
+
+    private CallKey key(Http request, KeyInputs inputs, EntryPoint origin) {
+        KeyFactory keys = keys(request);
+        return keys.of(keys.rule(operation, "Shop.pay", source, scope, true), inputs, origin);
+    }
+
+    private CallKey derived(Http request) {
+        return key(request, new Plain(5), PLAIN);
+    }
+
+    private static void assertConflict(CallKey one, CallKey other) {
+        assertThat(one.digest()).isEqualTo(other.digest());
+        assertThat(one.fingerprint().matches(other.fingerprint())).isFalse();
+    }
+
+    @Test
+    void keysAndFingerprintsOfVersion1NeverChange() {
+        version1 = true;
+        Http user = Http.of("u1", "x-tenant-id", "t1");
+        CallKey business = key(user, new KeyInputs.Given("no-1", 5), PLAIN);
+        CallKey client = key(Http.of(null, "cookie", "c"), new Plain(5), Sent.key("k"));
+        CallKey message = key(null, new Plain(5), new Sent(List.of(), null, "id", "group"));
+        source = KeySource.TOKEN;
+        CallKey token = key(user, new Plain(5), Sent.key("t"));
+        source = KeySource.AUTO;
+        assertThat(Stream.of(derived(user), business, client, message, token))
+                .map(key -> key.digest() + " " + key.fingerprint().caller() + " "
+                        + key.fingerprint().arguments())
+                .containsExactly(
+                        "h2RkB170mzMXhCYXaPKmCA null null",
+                        "yY6UtVKPqE_iPLVLCet3Sg ehY2Ts5AYgKTqCNOGg26vQ BQWMr880z7EZZOIt32GoHg",
+                        "0rrf6fevQkc0BjcMikzzKA bgheGJjHWYiYSZXrb4aX0g WcqjO1D4JuzbXoMIFGqipA",
+                        "dJb8SE5zpTySGgxdv2YPpA null BQWMr880z7EZZOIt32GoHg",
+                        "_-HSvZIm6z0S8MXhmWtvjA ehY2Ts5AYgKTqCNOGg26vQ G8AXs4z-eeUl_2OQet6dsA");
+    }
+
+    private record Routed(String route, List<String> clientKeys, String token, Object verbatim, Object resource)
+            implements EntryPoint {}
+
+    @Test
+    void applicationsWithNoNameKeepTheirRoutesApart() {
+        assertThat(Stream.of("com.shop", "com.bank").map(name -> {
+                    basePackage = name;
+                    KeyFactory keys = keys(Http.of("a"));
+                    KeyRule rule =
+                            keys.unnamed(keys.rule(operation, "Shop.pay", source, scope, true), "pay()", "pay()");
+                    return keys.of(rule, new Plain(5), new Routed("POST /a", List.of("k"), null, null, null))
+                            .digest();
+                }))
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void keysOfAHandlerBelongToItsRouteUnlessItHasAName() {
+        KeyFactory keys = keys(Http.of("a"));
+        for (List<String> sent : List.of(List.<String>of(), List.of("k"))) {
+            Routed entry = new Routed("POST /a", sent, null, null, null);
+            KeyRule pay = keys.rule("pay", "pay", source, scope, true);
+            KeyRule renamed = keys.rule("charge", "charge", source, scope, true);
+            Digest key =
+                    keys.of(pay.unnamed(pay.operation()), new Plain(5), entry).digest();
+            assertThat(keys.of(renamed.unnamed(renamed.operation()), new Plain(5), entry)
+                            .digest())
+                    .isEqualTo(key);
+            assertThat(keys.of(pay, new Plain(5), entry).digest()).isNotEqualTo(key);
+            assertThat(pay.unnamed(renamed.operation()).inVersion1()).isEqualTo(pay);
+        }
+    }
+
+    @Test
+    void signatureThatIsShownNamesTheKeysOfItsMethod() {
+        KeyFactory keys = keys(null);
+        KeyRule rule = keys.unnamed(keys.rule("pay(Channel)", "pay", source, scope, true), "pay(Channel)", "pay()");
+        assertThat(keys.ruleByName("pay(Channel)", "pay", scope).operation())
+                .isEqualTo(rule.operation())
+                .isEqualTo(keys.ruleByName("pay()", "pay", scope).operation());
+    }
+
+    @Test
+    void equalBytesMatchWhateverWasMadeOfThem() {
+        for (KeySource from : KeySource.values()) {
+            source = from;
+            List<String> sent = from == KeySource.HEADER ? List.of("k") : List.of();
+            CallKey first = key(Http.of("a"), new Plain(5), new Routed("r", sent, "t", "bytes", "/a"));
+            CallKey filledIn = key(Http.of("a"), new Plain(6), new Routed("r", sent, "t", "bytes", "/a"));
+            CallKey other = key(Http.of("a"), new Plain(6), new Routed("r", sent, "t", "other", "/a"));
+            assertThat(first.fingerprint().matches(filledIn.fingerprint())).isTrue();
+            assertThat(first.fingerprint().matches(other.fingerprint())).isFalse();
+            assertThat(first.resource()).isNotNull().isEqualTo(other.resource());
+            assertThat(first.verbatim() != null).isEqualTo(from == KeySource.AUTO);
+        }
+    }
+
+    @Test
+    void keysOfVersion2NeverChange() {
+        KeyFactory keys = keys(Http.of("a"));
+        KeyRule rule = keys.rule("pay", "pay", source, scope, true).unnamed(keys.operation("pay()"));
+        CallKey derived = keys.of(rule, new Plain(5), new Routed("POST /a", List.of(), null, "bytes", "/a"));
+        CallKey client = keys.of(rule, new Plain(5), new Routed("POST /a", List.of("k"), null, "bytes", null));
+        assertThat(Stream.of(
+                                derived.digest(),
+                                derived.verbatim(),
+                                derived.resource(),
+                                client.digest(),
+                                client.fingerprint().verbatim(),
+                                new Parent("p", true, null).own(client.digest(), keys::ofParent))
+                        .map(Digest::toString)
+                        .collect(Collectors.joining(" ")))
+                .isEqualTo(
+                        "yi1iaBXiuHJobdbElv6DxQ E8jJAzRajiG-PQfwREuA2w pQz1WhFDeqqCG77XfSN0nQ 0Pwjr74VvBwcRNVMQpa1fA Kn5hFpqNBDqcMH-SAUdLXw GzAV7VhpxwdLlKklW5Kstw");
+    }
+
+    @Test
+    void derivedKeyHoldsCallerTargetAndArguments() {
+        assertThat(Stream.of(
+                        derived(null),
+                        derived(Http.of("a")),
+                        derived(Http.of("b")),
+                        derived(Http.of("a", "x-tenant-id", "1")),
+                        derived(Http.of(null, "x-tenant-id", "1")),
+                        derived(Http.of(null, "cookie", "1")),
+                        derived(Http.of(null, "cookie", "2")),
+                        derived(Http.of(null)),
+                        derived(new Http(null, Map.of(), "10.0.0.2", "POST /a")),
+                        derived(new Http("a", Map.of(), "10.0.0.1", "POST /b")),
+                        key(null, new Plain(6), PLAIN)))
+                .map(CallKey::digest)
+                .doesNotHaveDuplicates();
+        assertThat(derived(Http.of("a", "cookie", "changed"))).isEqualTo(derived(Http.of("a")));
+    }
+
+    @Test
+    void messageWithNoIdSharesItsKeyWithNoOther() {
+        record Bare(Object delivery) implements EntryPoint {}
+        CallKey first = key(null, new Plain(5), new Bare(1));
+        assertThat(first.kind()).isEqualTo(KeyKind.NONE);
+        assertThat(first.digest())
+                .isNotEqualTo(key(null, new Plain(5), new Bare(2)).digest());
+
+        KeyFactory keys = keys(null);
+        assertThat(keys.of(keys.rule("lock", "lock", source, scope, false), new Plain(5), new Bare(1))
+                        .kind())
+                .isEqualTo(KeyKind.DERIVED);
+    }
+
+    @Test
+    void idThatTheBrokerAssignedKeepsItsKeyAndHasNoFingerprint() {
+        record Assigned(Object messageId, String group, boolean isMessageIdUnique) implements EntryPoint {}
+        CallKey key = key(null, new Plain(5), new Assigned("id", "group", true));
+        assertThat(key.digest()).hasToString("dJb8SE5zpTySGgxdv2YPpA");
+        assertThat(key.fingerprint()).isEqualTo(Fingerprint.NONE);
+    }
+
+    @Test
+    void typeThatCannotBeHashedIsAFaultOfTheSetUpAndDepthIsNot() {
+        Object deep = Stream.<Object>iterate(5, List::of).skip(300).findFirst().orElseThrow();
+        assertThat(SetUpFault.is(catchThrowable(() -> key(null, new Plain(new Thread()), PLAIN))))
+                .isTrue();
+        assertThat(SetUpFault.is(catchThrowable(() -> key(null, new Plain(deep), PLAIN))))
+                .isFalse();
+    }
+
+    @Test
+    void parentMakesADerivedKeyItsOwn() {
+        CallKey key = derived(null);
+        Digest own = new Parent("a", true, null).own(key.digest(), keys(null)::ofParent);
+        assertThat(key.withDigest(own, null).digest())
+                .isNotIn(key.digest(), new Parent("b", true, null).own(key.digest(), keys(null)::ofParent));
+        assertThat(key.withDigest(own, key.digest()).verbatim()).isEqualTo(key.digest());
+    }
+
+    @Test
+    void callerKnownByAddressAloneIsNeverReplayed() {
+        assertThat(derived(Http.of(null, "cookie", " ")).replayable()).isFalse();
+        assertThat(derived(Http.of(null, "cookie", "1")).replayable()).isTrue();
+    }
+
+    @Test
+    void businessKeyOfAnotherCallerConflictsAlsoWithNoFingerprint() {
+        KeyInputs none = new KeyInputs.Given("7", null);
+        CallKey first = key(Http.of("a"), none, PLAIN);
+        assertConflict(first, key(Http.of("b"), none, PLAIN));
+        assertConflict(first, key(Http.of(null), none, PLAIN));
+        assertThat(first.fingerprint().matches(key(null, none, PLAIN).fingerprint()))
+                .isTrue();
+        scope = Scope.CALLER;
+        assertThat(key(Http.of("a"), none, PLAIN).digest())
+                .isNotEqualTo(key(Http.of("b"), none, PLAIN).digest());
+        scope = Scope.SHARED;
+        assertThat(key(Http.of("a"), none, PLAIN)).isEqualTo(key(Http.of("b"), none, PLAIN));
+    }
+
+    @Test
+    void clientKeyWithAChangedCredentialOrTargetConflicts() {
+        CallKey first = key(Http.of(null, "cookie", "1"), new Plain(5), Sent.key("k"));
+        assertConflict(first, key(Http.of(null, "cookie", "2"), new Plain(5), Sent.key("\"k\"")));
+        assertConflict(first, key(new Http(null, Map.of("cookie", "1"), "", "PUT /a"), new Plain(5), Sent.key("k")));
+    }
+
+    @Test
+    void headerThatLooksLikeALoginMakesAConflictButNoOtherKey() {
+        CallKey first = key(Http.of(null, "accesstoken", "1"), new Plain(5), Sent.key("k"));
+        assertConflict(first, key(Http.of(null, "accesstoken", "2"), new Plain(5), Sent.key("k")));
+        assertThat(derived(Http.of(null, "accesstoken", "1"))).isEqualTo(derived(Http.of(null, "accesstoken", "2")));
+    }
+
+    @Test
+    void requestThatListsNoHeadersIsAnonymous() {
+        Request bare = () -> "POST /a";
+        EntryPoint origin = new EntryPoint() {
+            @Override
+            public Request request() {
+                return bare;
+            }
+        };
+        assertThat(key(null, new Plain(5), origin).replayable()).isFalse();
+    }
+
+    @Test
+    void tokenHasOneKeyInAllOperationsAndWhereverItTravels() {
+        source = KeySource.TOKEN;
+        CallKey first = key(Http.of("a"), new Plain(5), Sent.key("t"));
+        assertThat(first.token().holders()).containsExactly(keys(Http.of("a")).holder(null));
+        assertThat(keys(null).identity(Http.of("a"))).isEqualTo("a");
+        assertThat(key(Http.of("a"), new KeyInputs.Given(" t\n", 5), PLAIN).digest())
+                .isEqualTo(first.digest());
+        operation = "refund";
+        assertConflict(first, key(Http.of("a"), new Plain(5), Sent.key("t")));
+    }
+
+    @Test
+    void visitorWithOnlyCookiesHoldsTokensAsAnyVisitorDoes() {
+        assertThat(keys(null).holder(Http.of(null, "cookie", "1")))
+                .isEqualTo(keys(null).holder(Http.of(null)));
+        CallerFinder byToken = new CallerFinder(null, () -> null, List.of(), List.of("token"));
+        Http member = Http.of(null, "token", "1");
+        assertThat(byToken.holders(byToken.of(member), member)).hasSize(2);
+    }
+
+    @Test
+    void requiredKeyOrTokenIsMissing() {
+        source = KeySource.HEADER;
+        Refused.with(ErrorCode.KEY_MISSING, () -> derived(null)).hasMessageContaining("Idempotency-Key");
+        source = KeySource.TOKEN;
+        Refused.with(ErrorCode.KEY_MISSING, () -> derived(null)).hasMessageContaining("X-Idempotent-Token");
+        Refused.with(ErrorCode.KEY_MISSING, () -> key(null, new KeyInputs.Given(null, 5), PLAIN));
+    }
+
+    @Test
+    void argumentThatCannotBeHashedNamesTheMethod() {
+        Refused.with(ErrorCode.KEY_INVALID, () -> key(null, new Plain(InputStream.nullInputStream()), PLAIN))
+                .hasMessageContaining("Shop.pay");
+    }
+
+    @Test
+    void resolverOutranksTheThreadsUserWhoOutranksTheRequests() {
+        threadUser = () -> "thread";
+        assertThat(keys(Http.of("request")).identity(null)).isEqualTo("thread");
+        resolver = details ->
+                details.principal().getName() + details.headers("h") + details.attribute("h") + details.address();
+        assertThat(keys(Http.of("request", "h", "1")).identity(null)).isEqualTo("thread[1]110.0.0.1");
+        resolver = details -> null;
+        assertThat(keys(null).identity(null)).isEqualTo("thread");
+    }
+}
