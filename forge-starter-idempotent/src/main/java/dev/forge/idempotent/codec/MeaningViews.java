@@ -31,6 +31,8 @@ final class MeaningViews {
             "amqp_deliveryTag",
             "amqp_redelivered",
             "amqp_retryCount",
+            "idempotent_send",
+            "idempotent_origin",
             "x-death",
             "x-delivery-count",
             "jms_redelivered",

@@ -2,6 +2,7 @@ package dev.forge.idempotent.messaging;
 
 import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.spi.GuardedMethod;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -16,8 +17,6 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.beans.DirectFieldAccessor;
-import org.springframework.beans.InvalidPropertyException;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
@@ -59,36 +58,6 @@ public abstract class ContainerHook<C> implements SmartLifecycle, BeanPostProces
 
     /** {@code annotated} is false for a container that is a bean, and was not made for an annotation. */
     protected abstract void hook(C container, boolean annotated);
-
-    /**
-     * What Spring Cloud Stream does with one container.
-     *
-     * @param deadLetters null if the binding has no dead-letter queue
-     */
-    public record Binding(
-            List<ListenerMethod> methods,
-            boolean batch,
-            @Nullable DeadLetterRoute deadLetters) {}
-
-    /**
-     * The way to a binding's dead-letter queue. We send a refused message there ourselves, because a binder gives the
-     * original up even if its copy did not arrive.
-     *
-     * @param exchange empty on Kafka
-     */
-    public record DeadLetterRoute(String exchange, Address address) {
-
-        /** Gives the topic or routing key for a message, from the topic or queue that it came from. */
-        public interface Address {
-            String of(String source, Object message, Exception refusal);
-        }
-    }
-
-    /** A bean that knows which functions Spring Cloud Stream has bound. */
-    public interface Bindings {
-        /** The names of the bindings that call this function, and whose binder's containers cannot be hooked. */
-        List<String> withoutHook(GuardedMethod function);
-    }
 
     /** Hooks a binder's container, which has yet to be given its listener. Tells whether this broker's hook can. */
     protected boolean hookBound(C container, Binding binding) {
@@ -202,15 +171,6 @@ public abstract class ContainerHook<C> implements SmartLifecycle, BeanPostProces
 
     protected final boolean parksRefused() {
         return context.getBean(IdempotentListenerProperties.class).parkRefused();
-    }
-
-    /** A setting of a library's that has no public getter. It fails if this version has no such field. */
-    public static @Nullable Object setting(Object owner, String field) {
-        try {
-            return new DirectFieldAccessor(owner).getPropertyValue(field);
-        } catch (InvalidPropertyException e) {
-            throw new IllegalStateException(ListenerRegistry.unsupported(owner, "no field " + field), e);
-        }
     }
 
     /** The target behind all of its interfaces, with one piece of advice. */

@@ -7,8 +7,10 @@ import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.SetUpFault;
 import dev.forge.idempotent.support.Futures;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.aopalliance.intercept.MethodInvocation;
@@ -50,6 +52,9 @@ public abstract class Delivery {
     private @Nullable Halt halt;
     private boolean inside;
     private boolean guarded;
+    private boolean lastFunction;
+    private boolean sendsStoredReply;
+    private int replies;
     private long heldNanos;
     private @Nullable RuntimeException withheld;
 
@@ -125,6 +130,32 @@ public abstract class Delivery {
         return failure;
     }
 
+    /**
+     * An id names one send, so a copy that the listener sends on must not pass for the original. This marks the
+     * messages before each attempt, in a way that such a copy inherits along with the id.
+     */
+    protected void markIds() {}
+
+    /**
+     * An attempt has ended. A message that has failed or is held must lose its mark, since it is still the same message
+     * wherever the container's error handling sends it.
+     */
+    protected void attemptEnded(boolean consumed) {}
+
+    /**
+     * A name for the message that this thread is about to send. A duplicate sends a guarded function's stored outputs
+     * again, so those get the same names each time, and their consumers see duplicates too.
+     */
+    public static String nameNextSend() {
+        Delivery delivery = CURRENT.get();
+        if (delivery == null || !delivery.sendsStoredReply) {
+            return UUID.randomUUID().toString();
+        }
+        Envelope input = delivery.envelopes().get(0);
+        String name = input.group + "/" + input.identity() + "/" + delivery.replies++;
+        return UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8)).toString();
+    }
+
     /** Runs the container's own listener. */
     public final @Nullable Object run(Invocation listener) throws Throwable {
         Delivery outer = CURRENT.get();
@@ -144,15 +175,19 @@ public abstract class Delivery {
      * Runs one attempt of a framework that stands between the container and the method, with retries and error handling
      * of its own. It sees no message that is held, and a refusal is thrown once it has returned.
      *
+     * @param composed whether the message passes several functions
      * @param send tells whether the message was taken
      */
-    public static boolean shield(BooleanSupplier send) {
+    public static boolean shield(boolean composed, BooleanSupplier send) {
         Delivery delivery = CURRENT.get();
         if (delivery == null) {
             return send.getAsBoolean();
         }
         delivery.halt = null;
         delivery.guarded = false;
+        delivery.lastFunction = !composed;
+        delivery.sendsStoredReply = false;
+        delivery.replies = 0;
         try {
             return !Boolean.FALSE.equals(Invocation.unchecked(() -> delivery.haltingOnRefusal(send::getAsBoolean)));
         } catch (RuntimeException failure) {
@@ -189,6 +224,18 @@ public abstract class Delivery {
      * thrown is given the charge's result the next time, whether or not it is guarded itself.
      */
     public final @Nullable Object attempt(Invocation listener) throws Throwable {
+        boolean consumed = false;
+        markIds();
+        try {
+            Object reply = asParent(listener);
+            consumed = halt == null;
+            return reply;
+        } finally {
+            attemptEnded(consumed);
+        }
+    }
+
+    private @Nullable Object asParent(Invocation listener) throws Throwable {
         List<Envelope> all = envelopes();
         String group = all.isEmpty() ? "" : all.get(0).group;
         List<Object> ids = all.stream().map(Envelope::identity).toList();
@@ -224,7 +271,9 @@ public abstract class Delivery {
         guarded = true;
         halt = null;
         try {
-            return new BatchProcessor(this, method, invocation).run();
+            Object reply = new BatchProcessor(this, method, invocation).run();
+            sendsStoredReply = lastFunction;
+            return reply;
         } finally {
             inside = false;
             // A function that is composed after this one may be a listener with no annotation.

@@ -1,6 +1,5 @@
 package dev.forge.idempotent.messaging;
 
-import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.spi.GuardedMethod;
@@ -12,17 +11,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
-import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotatedMethod;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.messaging.Message;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
@@ -30,29 +26,10 @@ import org.springframework.util.ClassUtils;
 /** A guarded method that a container calls: where its payload is, and whether it can be made safe. */
 public final class ListenerMethod {
 
-    /** By name, since event listeners come here too, and need no spring-messaging. */
-    private static final String ANNOTATIONS = "org.springframework.messaging.handler.annotation.";
-
-    private static final String[] HEADERS = {
-        "org.springframework.messaging.MessageHeaders", "org.springframework.messaging.support.MessageHeaderAccessor"
-    };
-
     private static final Pattern FUNCTION = Pattern.compile("java\\.util\\.function\\.(Bi)?(Consumer|Function)");
 
-    private static final String[] NOT_PAYLOAD = {
-        "com.rabbitmq.client.Channel",
-        "io.awspring.cloud.sqs.listener.QueueAttributes",
-        "io.awspring.cloud.sqs.listener.Visibility",
-        "jakarta.jms.Session",
-        "org.apache.kafka.clients.consumer.Consumer",
-        "org.apache.pulsar.client.api.Consumer",
-        "org.springframework.amqp.core.MessageProperties",
-        "org.springframework.kafka.listener.adapter.ConsumerRecordMetadata",
-        "org.springframework.kafka.support.Acknowledgment"
-    };
-
     final GuardedMethod guarded;
-    final Payload payload;
+    final PayloadParameter payload;
     final boolean isFunction;
     final Type storedType;
     private final List<MethodParameter> parameters;
@@ -67,7 +44,7 @@ public final class ListenerMethod {
     ListenerMethod(GuardedMethod guarded) {
         this.guarded = guarded;
         this.parameters = List.of(new AnnotatedMethod(guarded.method()).getMethodParameters());
-        this.payload = new Payload(guarded);
+        this.payload = new PayloadParameter(guarded);
         this.storedType = StoredMessage.typeOf(guarded.resultType());
         this.isFunction = isFunction(guarded);
         this.lists = parameters.stream()
@@ -88,52 +65,6 @@ public final class ListenerMethod {
                 .filter(method -> method.getName().equals(guarded.method().getName())
                         && method.getParameterCount() == guarded.method().getParameterCount())
                 .map(method -> method.getDeclaringClass().getName());
-    }
-
-    /** The parameter that a listener method is given its message in. */
-    public static final class Payload {
-
-        private final @Nullable MethodParameter parameter;
-        private final boolean ignored;
-        private final Class<?> type;
-
-        public Payload(GuardedMethod guarded) {
-            List<MethodParameter> all = List.of(new AnnotatedMethod(guarded.method()).getMethodParameters());
-            parameter = Stream.concat(
-                            all.stream().filter(candidate -> has(candidate, "Payload")),
-                            all.stream().filter(ListenerMethod::mayBePayload))
-                    .findFirst()
-                    .orElse(null);
-            ignored = parameter != null && parameter.hasParameterAnnotation(IdempotentIgnore.class);
-            type = parameter == null
-                    ? void.class
-                    : ResolvableType.forMethodParameter(parameter, guarded.beanType())
-                            .toClass();
-        }
-
-        /** Void if the method takes no message. */
-        public Class<?> type() {
-            return type;
-        }
-
-        /** The argument that is compared with a duplicate's, if there is one. */
-        public @Nullable Object in(@Nullable Object[] arguments) {
-            return parameter == null || ignored ? null : arguments[parameter.getParameterIndex()];
-        }
-    }
-
-    private static boolean mayBePayload(MethodParameter parameter) {
-        return !has(parameter, "Header")
-                && !isAllHeaders(parameter)
-                && !Supertypes.isAny(parameter.getParameterType(), NOT_PAYLOAD);
-    }
-
-    private static boolean isAllHeaders(MethodParameter parameter) {
-        return has(parameter, "Headers") || Supertypes.isAny(parameter.getParameterType(), HEADERS);
-    }
-
-    private static boolean has(MethodParameter parameter, String annotation) {
-        return MergedAnnotations.from(parameter.getParameterAnnotations()).isPresent(ANNOTATIONS + annotation);
     }
 
     private static boolean isList(Class<?> type) {
@@ -163,7 +94,7 @@ public final class ListenerMethod {
                 "it reads #item, but its container delivers no batches. Turn batches on, or use a parameter.");
         if (batch) {
             refuseIf(
-                    !isList(payload.type()) || parameters.stream().anyMatch(ListenerMethod::isAllHeaders),
+                    !isList(payload.type()) || parameters.stream().anyMatch(PayloadParameter::isAllHeaders),
                     "duplicates can only be taken out of a list. Take the batch as one List of payloads or messages.");
             refuseIf(
                     !guarded.annotation().key().isEmpty() && !guarded.readsItem(),
@@ -196,7 +127,7 @@ public final class ListenerMethod {
                         && parameters.stream()
                                 .noneMatch(parameter -> parameter.getParameterType() == acknowledger
                                         || parameter.getParameterType() == Message.class
-                                        || isAllHeaders(parameter)),
+                                        || PayloadParameter.isAllHeaders(parameter)),
                 "its container is in manual mode, but it has no " + acknowledger.getSimpleName()
                         + " parameter to acknowledge with. Add one, or let the container acknowledge.");
     }
@@ -245,14 +176,9 @@ public final class ListenerMethod {
                 guarded.policy().waitFor(), !guarded.annotation().waitFor().isEmpty());
     }
 
-    List<?> items(@Nullable Object[] arguments) {
-        return (List<?>) Objects.requireNonNull(
-                arguments[Objects.requireNonNull(payload.parameter).getParameterIndex()]);
-    }
-
     void checkSize(@Nullable Object[] arguments, int messages) {
         refuseIf(
-                items(arguments).size() != messages,
+                payload.itemsIn(arguments).size() != messages,
                 "its list does not have one item for each message. Use a converter that keeps them in step.");
     }
 
@@ -260,7 +186,7 @@ public final class ListenerMethod {
     @Nullable
     Object[] only(List<Integer> indexes, @Nullable Object[] arguments) {
         @Nullable Object[] kept = arguments.clone();
-        int size = items(arguments).size();
+        int size = payload.itemsIn(arguments).size();
         for (int list : lists) {
             if (arguments[list] instanceof List<?> all && all.size() == size) {
                 List<@Nullable Object> some = new ArrayList<>(indexes.size());

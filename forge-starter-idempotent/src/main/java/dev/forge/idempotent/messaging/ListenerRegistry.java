@@ -4,7 +4,6 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration;
 import java.lang.reflect.AnnotatedElement;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -13,14 +12,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.MethodClassKey;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.env.Environment;
 import org.springframework.messaging.handler.HandlerMethod;
-import org.springframework.util.ReflectionUtils;
 
 /** Tells a container's calls of a guarded method from other calls, and finds the guarded methods behind a container. */
 final class ListenerRegistry implements Integration {
@@ -31,13 +28,6 @@ final class ListenerRegistry implements Integration {
 
     /** The names of the annotations for which Spring always gives a method a container. */
     private static final Pattern LISTENS = Pattern.compile("(Kafka|Rabbit|Jms)(Listeners?|Handler)$");
-
-    /** How the methods of the brokers' listener interfaces begin. */
-    private static final String ON_MESSAGE = "onMessage";
-
-    /** The ways from Spring's listener adapters to their methods, for which they have no getters. */
-    private static final List<String> TOWARDS_METHODS =
-            List.of("handlerMethod", "handlerAdapter", "invokerHandlerMethod", "delegatingHandler", "handlers");
 
     private final Map<MethodClassKey, GuardedMethod> guarded = new ConcurrentHashMap<>();
     private final Set<MethodClassKey> matched = ConcurrentHashMap.newKeySet();
@@ -52,7 +42,7 @@ final class ListenerRegistry implements Integration {
     public Guard adapt(GuardedMethod method, Guard next) {
         boolean annotated = Stream.concat(annotationsOf(method.method()), annotationsOf(method.beanClass()))
                 .anyMatch(ANNOTATIONS.asMatchPredicate());
-        boolean listener = annotated || method.method().getName().startsWith(ON_MESSAGE);
+        boolean listener = annotated || method.method().getName().startsWith(ListenerAdapters.ON_MESSAGE);
         if (!listener && !ListenerMethod.isFunction(method)) {
             return next;
         }
@@ -89,16 +79,7 @@ final class ListenerRegistry implements Integration {
 
     /** The guarded methods that a container's listener calls: an adapter's handler methods, or its own. */
     List<ListenerMethod> behind(Object listener) {
-        List<HandlerMethod> handlers = handlersOf(listener).toList();
-        if (handlers.isEmpty() && !guarded.isEmpty() && isAdapter(listener.getClass())) {
-            throw new IllegalStateException(unsupported(listener, "no handler method that can be found"));
-        }
-        if (handlers.isEmpty()) {
-            handlers = Arrays.stream(AopProxyUtils.ultimateTargetClass(listener).getMethods())
-                    .filter(method -> method.getName().startsWith(ON_MESSAGE))
-                    .map(method -> new HandlerMethod(listener, method))
-                    .toList();
-        }
+        List<HandlerMethod> handlers = guarded.isEmpty() ? List.of() : ListenerAdapters.methodsBehind(listener);
         List<MethodClassKey> keys = handlers.stream()
                 .map(handler -> {
                     Class<?> beanClass = AopProxyUtils.ultimateTargetClass(handler.getBean());
@@ -120,12 +101,6 @@ final class ListenerRegistry implements Integration {
                 .filter(method -> beanClasses.contains(method.beanClass()) && ListenerMethod.isFunction(method))
                 .map(ListenerMethod::new)
                 .toList();
-    }
-
-    /** Whether this is what Spring makes of an annotated method, which has a class of this name for each broker. */
-    private static boolean isAdapter(@Nullable Class<?> type) {
-        return type != null
-                && (type.getSimpleName().equals("MessagingMessageListenerAdapter") || isAdapter(type.getSuperclass()));
     }
 
     /**
@@ -151,28 +126,5 @@ final class ListenerRegistry implements Integration {
 
     void noteFailedHook() {
         hookFailed = true;
-    }
-
-    private static Stream<HandlerMethod> handlersOf(@Nullable Object holder) {
-        if (holder instanceof HandlerMethod handler) {
-            return Stream.of(handler);
-        }
-        if (holder instanceof Collection<?> several) {
-            return several.stream().flatMap(ListenerRegistry::handlersOf);
-        }
-        if (holder == null || AopUtils.isAopProxy(holder)) {
-            return Stream.empty();
-        }
-        return TOWARDS_METHODS.stream()
-                .map(name -> ReflectionUtils.findField(holder.getClass(), name))
-                .filter(field ->
-                        field != null && field.getDeclaringClass().getName().startsWith("org.springframework."))
-                .flatMap(field -> handlersOf(ContainerHook.setting(holder, field.getName())));
-    }
-
-    static String unsupported(Object owner, String lack) {
-        return "@Idempotent cannot work with this version of "
-                + owner.getClass().getName() + ": it has " + lack
-                + ". Upgrade the starter, or use the library's version that it was released for.";
     }
 }

@@ -41,7 +41,7 @@ final class MessageEntry implements EntryPoint {
         this.envelope = envelope;
         GuardedMethod guarded = method.guarded;
         if (delivery.isBatch()) {
-            payload = method.items(arguments).get(index);
+            payload = method.payload.itemsIn(arguments).get(index);
             call = guarded.beginItem(method.only(List.of(index), arguments), payload, this);
         } else {
             payload = method.payload.in(arguments);

@@ -9,7 +9,7 @@ class RenamedFieldsTest {
     @Test
     void missingFieldNamesItsOwnerAndTheRemedy() {
         assertThatIllegalStateException()
-                .isThrownBy(() -> ContainerHook.setting(this, "consumerFactory"))
+                .isThrownBy(() -> PrivateFields.read(this, "consumerFactory"))
                 .withMessageContainingAll("RenamedFieldsTest", "no field consumerFactory", "Upgrade the starter");
     }
 }

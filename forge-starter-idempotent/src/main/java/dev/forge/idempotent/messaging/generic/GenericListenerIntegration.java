@@ -1,7 +1,7 @@
 package dev.forge.idempotent.messaging.generic;
 
 import dev.forge.idempotent.Idempotent;
-import dev.forge.idempotent.messaging.ListenerMethod.Payload;
+import dev.forge.idempotent.messaging.PayloadParameter;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration;
@@ -47,7 +47,7 @@ final class GenericListenerIntegration implements Integration, SmartLifecycle {
         if (kind == null) {
             return next;
         }
-        Payload payload = new Payload(method);
+        PayloadParameter payload = new PayloadParameter(method);
         Assert.isTrue(
                 !Supertypes.isAny(payload.type(), "org.reactivestreams.Publisher")
                         && method.style() != ReturnType.Style.FLUX,

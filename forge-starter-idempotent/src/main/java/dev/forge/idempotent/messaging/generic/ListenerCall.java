@@ -4,7 +4,8 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.caller.CarriedCaller;
-import dev.forge.idempotent.messaging.ListenerMethod.Payload;
+import dev.forge.idempotent.messaging.PayloadParameter;
+import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration.Guard;
@@ -35,7 +36,7 @@ final class ListenerCall implements EntryPoint {
     private static final Duration NESTED_PAUSE = Duration.ofSeconds(1);
     private final GuardedMethod method;
     private final ListenerKind kind;
-    private final Payload payload;
+    private final PayloadParameter payload;
     private final MethodInvocation invocation;
     private final long deadline;
     private final CompletableFuture<Boolean> stopped;
@@ -47,7 +48,7 @@ final class ListenerCall implements EntryPoint {
     ListenerCall(
             GuardedMethod method,
             ListenerKind kind,
-            Payload payload,
+            PayloadParameter payload,
             MethodInvocation invocation,
             Duration patience,
             CompletableFuture<Boolean> stopped) {

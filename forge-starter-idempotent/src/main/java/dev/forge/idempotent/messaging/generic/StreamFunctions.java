@@ -1,6 +1,6 @@
 package dev.forge.idempotent.messaging.generic;
 
-import dev.forge.idempotent.messaging.ContainerHook.Bindings;
+import dev.forge.idempotent.messaging.BoundFunctions;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import dev.forge.idempotent.spi.GuardedMethod;
 import java.util.List;
@@ -28,7 +28,7 @@ record StreamFunctions(ApplicationContext context) {
     }
 
     private List<String> bindingsOf(GuardedMethod method) {
-        Bindings bindings = context.getBeanProvider(Bindings.class).getIfAvailable();
+        BoundFunctions bindings = context.getBeanProvider(BoundFunctions.class).getIfAvailable();
         return bindings != null && ListenerMethod.isFunction(method) ? bindings.withoutHook(method) : List.of();
     }
 

@@ -23,16 +23,22 @@ final class JmsDelivery extends Delivery {
     private static final String DELIVERY_COUNT = "JMSXDeliveryCount";
 
     private final AbstractMessageListenerContainer container;
+    private final String group;
     private final Message message;
     private final int redeliveries;
     private boolean transacted;
     private @Nullable PendingAck commit;
 
     JmsDelivery(
-            AbstractMessageListenerContainer container, List<ListenerMethod> methods, boolean managed, Message message)
+            AbstractMessageListenerContainer container,
+            String group,
+            List<ListenerMethod> methods,
+            boolean managed,
+            Message message)
             throws JMSException {
         super(methods, false, managed);
         this.container = container;
+        this.group = group;
         this.message = message;
         this.redeliveries =
                 message.propertyExists(DELIVERY_COUNT) ? Math.max(0, message.getIntProperty(DELIVERY_COUNT) - 1) : 0;
@@ -77,12 +83,6 @@ final class JmsDelivery extends Delivery {
 
     @Override
     protected List<Envelope> envelopes() {
-        Object destination =
-                container.getDestination() != null ? container.getDestination() : container.getDestinationName();
-        boolean named = container.isSubscriptionDurable() || container.isSubscriptionShared();
-        String group = named
-                ? destination + "/" + container.getClientId() + "/" + container.getSubscriptionName()
-                : String.valueOf(destination);
         try {
             return List.of(new Envelope(0, message.getJMSMessageID(), true, group, null));
         } catch (JMSException e) {

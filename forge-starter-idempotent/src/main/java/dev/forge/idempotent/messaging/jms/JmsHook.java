@@ -2,17 +2,23 @@ package dev.forge.idempotent.messaging.jms;
 
 import dev.forge.idempotent.messaging.ContainerHook;
 import dev.forge.idempotent.messaging.ListenerMethod;
+import jakarta.jms.Destination;
 import jakarta.jms.Message;
+import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import java.util.List;
+import java.util.Set;
+import java.util.UUID;
 import org.springframework.context.ApplicationContext;
 import org.springframework.jms.config.JmsListenerEndpointRegistry;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
-import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 
 /** Wraps each JMS container's listener. */
 final class JmsHook extends ContainerHook<AbstractMessageListenerContainer> {
+
+    /** The standard's mode, and the individual acknowledgement of ActiveMQ and of Artemis. */
+    private static final Set<Integer> REDELIVERING_MODES = Set.of(Session.CLIENT_ACKNOWLEDGE, 4, 101);
 
     JmsHook(ApplicationContext context) {
         super(
@@ -29,12 +35,10 @@ final class JmsHook extends ContainerHook<AbstractMessageListenerContainer> {
             return;
         }
         List<ListenerMethod> methods = methodsBehind(listener);
-        Object transactions = container instanceof AbstractPollingMessageListenerContainer
-                ? ContainerHook.setting(container, "transactionManager")
-                : null;
+        Object transactions = SpringJms.transactionManagerOf(container);
         boolean redelivers = transactions != null
                 || container.isSessionTransacted()
-                || container.getSessionAcknowledgeMode() == Session.CLIENT_ACKNOWLEDGE;
+                || REDELIVERING_MODES.contains(container.getSessionAcknowledgeMode());
         if (methods.isEmpty() && !annotated && redelivers) {
             return;
         }
@@ -45,8 +49,21 @@ final class JmsHook extends ContainerHook<AbstractMessageListenerContainer> {
                     "its container acknowledges a message whether or not its work is done. Call"
                             + " setSessionTransacted(true) on the container factory, as Boot's own does.");
         }
-        SessionAwareMessageListener<Message> guarded = (message, session) ->
-                new JmsDelivery(container, methods, transactions != null, message).handTo(listener, session);
+        String subscriber = UUID.randomUUID().toString();
+        SessionAwareMessageListener<Message> guarded = (message, session) -> new JmsDelivery(
+                        container, groupOf(container, subscriber), methods, transactions != null, message)
+                .handTo(listener, session);
         container.setupMessageListener(redelivers ? guarded : new OnlyDelivery(container, guarded, parksRefused()));
+    }
+
+    /** Consumers of one queue or named subscription share their messages. Any other subscriber gets copies of its own. */
+    private static String groupOf(AbstractMessageListenerContainer container, String subscriber) {
+        Destination resolved = container.getDestination();
+        String destination = String.valueOf(resolved != null ? resolved : container.getDestinationName());
+        if (container.isSubscriptionDurable() || container.isSubscriptionShared()) {
+            return destination + "/" + container.getClientId() + "/" + container.getSubscriptionName();
+        }
+        boolean topic = resolved == null ? container.isPubSubDomain() : !(resolved instanceof Queue);
+        return topic ? destination + "/" + subscriber : destination;
     }
 }

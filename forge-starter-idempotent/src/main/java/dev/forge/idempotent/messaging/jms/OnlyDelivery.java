@@ -44,6 +44,10 @@ record OnlyDelivery(
                 if (!again) {
                     if (refusal != null && parks) {
                         park(message, session, refusal.code());
+                        if (container.getSessionAcknowledgeMode() > Session.DUPS_OK_ACKNOWLEDGE) {
+                            // In a vendor's mode an exception may bring the message back, to be parked again.
+                            return;
+                        }
                     }
                     throw failure;
                 }

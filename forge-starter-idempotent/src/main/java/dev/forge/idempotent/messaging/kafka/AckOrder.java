@@ -1,8 +1,11 @@
 package dev.forge.idempotent.messaging.kafka;
 
 import dev.forge.idempotent.messaging.kafka.ConsumerState.Lane;
+import dev.forge.idempotent.support.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import org.springframework.kafka.support.Acknowledgment;
 
 /**
@@ -10,6 +13,9 @@ import org.springframework.kafka.support.Acknowledgment;
  * there, and a restart after the keys had expired would run the records behind it again.
  */
 final class AckOrder {
+
+    /** Only another thread can join the container's queue. A shared pool's threads might all wait for our lock. */
+    private static final Executor OTHER_THREAD = Executors.newCachedThreadPool(Futures.daemons("ack"));
 
     private final Thread consumer = Thread.currentThread();
     private long deliveries;
@@ -34,9 +40,7 @@ final class AckOrder {
         boolean onConsumer = Thread.currentThread().equals(consumer);
         queued |= !onConsumer;
         if (onConsumer && queued && overtakes) {
-            // Only another thread can join the queue. A pool's threads might all be waiting for this lock.
-            CompletableFuture.runAsync(real::acknowledge, task -> new Thread(task, "idempotent-ack").start())
-                    .join();
+            CompletableFuture.runAsync(real::acknowledge, OTHER_THREAD).join();
         } else {
             real.acknowledge();
         }

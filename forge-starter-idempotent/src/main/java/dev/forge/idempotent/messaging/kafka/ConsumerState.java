@@ -42,11 +42,11 @@ final class ConsumerState {
     }
 
     void parked(List<ConsumerRecord<?, ?>> records) {
-        parked = records.stream().map(KafkaDelivery::placeOf).collect(Collectors.toSet());
+        parked = records.stream().map(RecordIds::placeOf).collect(Collectors.toSet());
     }
 
     boolean hasParked(ConsumerRecord<?, ?> record) {
-        return parked.contains(KafkaDelivery.placeOf(record));
+        return parked.contains(RecordIds.placeOf(record));
     }
 
     Lane laneOf(ConsumerRecord<?, ?> record) {

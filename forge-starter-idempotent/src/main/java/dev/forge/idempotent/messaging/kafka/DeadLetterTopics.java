@@ -3,7 +3,8 @@ package dev.forge.idempotent.messaging.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.messaging.ContainerHook.DeadLetterRoute;
+import dev.forge.idempotent.messaging.DeadLetterRoute;
+import dev.forge.idempotent.support.Futures;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,8 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.apache.kafka.clients.admin.Admin;
@@ -40,8 +44,10 @@ import org.jspecify.annotations.Nullable;
  * Copies records to {@code <topic>-dlt} or a binding's dead-letter topic, with clients of its own that connect as a
  * container's consumers do. Each record is read again by its offset: a deserializer cannot be undone, and keeping the
  * bytes would cost every record.
+ *
+ * <p>Refusals are rare, and come in bursts. So the clients are opened for the first of a burst, and closed soon after it.
  */
-final class DeadLetterTopics implements AutoCloseable {
+final class DeadLetterTopics {
 
     private static final Log log = LogFactory.getLog(DeadLetterTopics.class);
     private static final String SUFFIX = "-dlt";
@@ -49,9 +55,13 @@ final class DeadLetterTopics implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration POLL = Duration.ofMillis(100);
 
+    private static final Executor AFTER_BURST =
+            CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS, Futures.threadEach("parking"));
+
     private final Map<String, Object> connection;
     private final @Nullable DeadLetterRoute route;
     private final Set<String> known = new HashSet<>();
+    private boolean closing;
     private @Nullable Consumer<byte[], byte[]> reader;
     private @Nullable Producer<byte[], byte[]> writer;
 
@@ -91,6 +101,10 @@ final class DeadLetterTopics implements AutoCloseable {
     /** Returns once the broker has confirmed every copy. */
     synchronized void park(List<ConsumerRecord<?, ?>> records, String group, IdempotentException refusal)
             throws ExecutionException, InterruptedException {
+        if (!closing) {
+            closing = true;
+            AFTER_BURST.execute(this::close);
+        }
         List<ProducerRecord<byte[], byte[]>> copies = new ArrayList<>();
         for (ConsumerRecord<?, ?> record : records) {
             ProducerRecord<byte[], byte[]> copy = copyOf(record, topicFor(record, refusal));
@@ -207,8 +221,8 @@ final class DeadLetterTopics implements AutoCloseable {
     }
 
     /** The next record connects afresh, and creates its topic again. */
-    @Override
-    public synchronized void close() {
+    synchronized void close() {
+        closing = false;
         known.clear();
         Consumer<?, ?> consumer = reader;
         Producer<?, ?> producer = writer;

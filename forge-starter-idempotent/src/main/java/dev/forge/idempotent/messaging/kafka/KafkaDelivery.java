@@ -4,18 +4,14 @@ import dev.forge.idempotent.messaging.Delivery;
 import dev.forge.idempotent.messaging.Envelope;
 import dev.forge.idempotent.messaging.PendingAck;
 import dev.forge.idempotent.messaging.PendingCalls;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.listener.BatchListenerFailedException;
-import org.springframework.kafka.support.KafkaHeaders;
 import org.springframework.kafka.support.KafkaNull;
 
 /** A record, or the records of a batch. */
@@ -27,6 +23,7 @@ final class KafkaDelivery extends Delivery {
     final Subscription subscription;
     private final ConsumerState state;
     private final List<ConsumerRecord<?, ?>> records = new ArrayList<>();
+    private final List<String> ids = new ArrayList<>();
     private final List<Envelope> envelopes = new ArrayList<>();
     private volatile List<Envelope> given = envelopes;
     private int acknowledged;
@@ -37,44 +34,28 @@ final class KafkaDelivery extends Delivery {
         this.state = state;
         for (Object each : data instanceof Iterable<?> several ? several : List.of(data)) {
             ConsumerRecord<?, ?> record = (ConsumerRecord<?, ?>) each;
-            envelopes.add(new Envelope(
-                    records.size(), idOf(record), true, subscription.group(), manual ? new PendingAck() : null));
+            String id = subscription.retryTopic() ? RecordIds.ofRetried(record) : RecordIds.placeOf(record);
+            ids.add(id);
+            envelopes.add(
+                    new Envelope(records.size(), id, true, subscription.group(), manual ? new PendingAck() : null));
             records.add(record);
         }
     }
 
-    /** The timestamp tells apart the records of a topic that was deleted and made again. */
-    private Object idOf(ConsumerRecord<?, ?> record) {
-        if (subscription.retryTopic()) {
-            byte[] topic = header(record, KafkaHeaders.ORIGINAL_TOPIC);
-            byte[] partition = header(record, KafkaHeaders.ORIGINAL_PARTITION);
-            byte[] offset = header(record, KafkaHeaders.ORIGINAL_OFFSET);
-            byte[] timestamp = header(record, KafkaHeaders.ORIGINAL_TIMESTAMP);
-            if (topic.length > 0
-                    && partition.length == Integer.BYTES
-                    && offset.length == Long.BYTES
-                    && timestamp.length == Long.BYTES) {
-                return id(
-                        new String(topic, StandardCharsets.UTF_8),
-                        ByteBuffer.wrap(partition).getInt(),
-                        ByteBuffer.wrap(offset).getLong(),
-                        ByteBuffer.wrap(timestamp).getLong());
-            }
+    @Override
+    protected void markIds() {
+        if (subscription.hasRetryTopics()) {
+            records.forEach(RecordIds::mark);
         }
-        return placeOf(record);
     }
 
-    static String placeOf(ConsumerRecord<?, ?> record) {
-        return id(record.topic(), record.partition(), record.offset(), record.timestamp());
-    }
-
-    private static String id(String topic, int partition, long offset, long timestamp) {
-        return topic + "/" + partition + "/" + offset + "/" + timestamp;
-    }
-
-    private static byte[] header(ConsumerRecord<?, ?> record, String name) {
-        Header header = record.headers().lastHeader(name);
-        return header == null || header.value() == null ? new byte[0] : header.value();
+    /** Also a consumed record can still go to a retry topic, if its transaction fails. */
+    @Override
+    protected void attemptEnded(boolean consumed) {
+        if (subscription.hasRetryTopics()) {
+            envelopes.forEach(
+                    envelope -> RecordIds.keep(records.get(envelope.position()), ids.get(envelope.position())));
+        }
     }
 
     List<ConsumerRecord<?, ?>> recordsFrom(int position) {

@@ -1,15 +1,14 @@
 package dev.forge.idempotent.messaging.kafka;
 
+import dev.forge.idempotent.messaging.Binding;
 import dev.forge.idempotent.messaging.ContainerHook;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,6 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.DelegatingIntroductionInterceptor;
-import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
@@ -32,11 +30,9 @@ import org.springframework.kafka.retrytopic.DestinationTopicContainer;
 import org.springframework.kafka.support.Acknowledgment;
 
 /** Wraps each Kafka container's listener and error handling, which keep doing what they did. */
-final class KafkaHook extends ContainerHook<MessageListenerContainer> implements DisposableBean {
+final class KafkaHook extends ContainerHook<MessageListenerContainer> {
 
     private static final String DEFAULT_POLL_INTERVAL_MILLIS = "300000";
-
-    private final Collection<DeadLetterTopics> connections = new ConcurrentLinkedQueue<>();
 
     KafkaHook(ApplicationContext context) {
         super(
@@ -44,11 +40,6 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> implements
                 MessageListenerContainer.class,
                 KafkaListenerEndpointRegistry.class,
                 KafkaListenerEndpointRegistry::getListenerContainers);
-    }
-
-    @Override
-    public void destroy() {
-        connections.forEach(DeadLetterTopics::close);
     }
 
     @Override
@@ -93,7 +84,7 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> implements
         boolean autoCommit = Boolean.parseBoolean(text(settings, ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, "false"));
         boolean batch = binding.batch();
         Object transactions = transactionManager(container.getContainerProperties());
-        Subscription subscription = subscription(container, settings, methods, transactions != null);
+        Subscription subscription = subscription(container, settings, methods, retried, transactions != null);
         for (ListenerMethod method : methods) {
             method.check(batch, transactions);
             check(method, subscription, batch, autoCommit);
@@ -107,7 +98,6 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> implements
     }
 
     private KafkaParking parking(Subscription subscription, DeadLetterTopics topics, boolean retried) {
-        connections.add(topics);
         return new KafkaParking(
                 subscription,
                 topics,
@@ -121,6 +111,7 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> implements
             AbstractMessageListenerContainer<?, ?> container,
             Map<String, Object> settings,
             List<ListenerMethod> methods,
+            boolean retried,
             boolean transacted) {
         // A retry topic has a group of its own, but its records are those of the main topic.
         MessageListenerContainer main = registered
@@ -134,6 +125,7 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> implements
                 container,
                 methods,
                 Objects.toString(main.getGroupId(), ""),
+                retried,
                 !main.equals(container),
                 transacted,
                 Duration.ofMillis(Long.parseLong(pollInterval)));

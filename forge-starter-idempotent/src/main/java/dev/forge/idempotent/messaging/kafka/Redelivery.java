@@ -87,7 +87,7 @@ record Redelivery(KafkaAdvice listener) implements MethodInterceptor {
     @SuppressWarnings("deprecation") // Kafka 3 has no other constructor.
     private static @Nullable Object handleAlone(MethodInvocation call, ConsumerRecord<?, ?> refused) throws Throwable {
         List<ConsumerRecord<?, ?>> later = recordsOf(call)
-                .dropWhile(record -> !KafkaDelivery.placeOf(record).equals(KafkaDelivery.placeOf(refused)))
+                .dropWhile(record -> !RecordIds.placeOf(record).equals(RecordIds.placeOf(refused)))
                 .skip(1)
                 .toList();
         seek(call, later.stream());

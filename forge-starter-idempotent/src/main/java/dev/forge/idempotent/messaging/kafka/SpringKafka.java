@@ -1,6 +1,6 @@
 package dev.forge.idempotent.messaging.kafka;
 
-import dev.forge.idempotent.messaging.ContainerHook;
+import dev.forge.idempotent.messaging.PrivateFields;
 import java.util.Map;
 import java.util.Objects;
 import org.springframework.kafka.core.ConsumerFactory;
@@ -54,6 +54,6 @@ final class SpringKafka {
     }
 
     private static Object field(Object owner, String name) {
-        return Objects.requireNonNull(ContainerHook.setting(owner, name));
+        return Objects.requireNonNull(PrivateFields.read(owner, name));
     }
 }

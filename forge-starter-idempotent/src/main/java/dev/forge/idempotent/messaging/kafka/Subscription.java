@@ -10,11 +10,14 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * How one container consumes.
  *
  * @param group that of the main topic, also on a retry topic
+ * @param hasRetryTopics whether it is in a chain of retry topics, at any place
+ * @param retryTopic whether it is in such a chain, and not its first
  */
 record Subscription(
         MessageListenerContainer container,
         List<ListenerMethod> methods,
         String group,
+        boolean hasRetryTopics,
         boolean retryTopic,
         boolean transacted,
         Duration maxPollInterval) {

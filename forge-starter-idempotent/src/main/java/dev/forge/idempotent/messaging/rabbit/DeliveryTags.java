@@ -3,6 +3,7 @@ package dev.forge.idempotent.messaging.rabbit;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.forge.idempotent.messaging.ContainerHook;
+import dev.forge.idempotent.messaging.InheritedId;
 import dev.forge.idempotent.messaging.PendingAck;
 import dev.forge.idempotent.messaging.PendingCalls;
 import java.io.IOException;
@@ -15,6 +16,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.amqp.core.MessageProperties;
 
 /** The delivery tags that are open on one channel. To settle one twice would close the channel. */
 final class DeliveryTags {
@@ -32,17 +34,30 @@ final class DeliveryTags {
     private long lastAcknowledged;
     private long lastRejected;
     private int part;
+    private @Nullable Object sendHeader;
 
     DeliveryTags(Channel channel) {
         this.channel = channel;
         watched = (Channel) ContainerHook.advise(channel, this::watch);
     }
 
-    /** Counts from 0 the parts of a producer's batch, which share a tag and an id. */
-    int partOf(long tag) {
-        part = tag == lastTag ? part + 1 : 0;
-        lastTag = tag;
-        return part;
+    /**
+     * A message, or a part of a producer's batch. The parts share a tag, an id and their properties.
+     *
+     * @param number counts the parts from 0
+     * @param sendHeader the value of {@link InheritedId#HEADER} as it arrived, before any part was marked
+     */
+    record Part(int number, @Nullable Object sendHeader) {}
+
+    Part nextPart(MessageProperties message) {
+        if (message.getDeliveryTag() == lastTag) {
+            part++;
+        } else {
+            part = 0;
+            lastTag = message.getDeliveryTag();
+            sendHeader = message.getHeaders().get(InheritedId.HEADER);
+        }
+        return new Part(part, sendHeader);
     }
 
     PendingAck open(long tag) {

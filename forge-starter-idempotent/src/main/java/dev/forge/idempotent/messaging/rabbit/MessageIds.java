@@ -2,6 +2,9 @@ package dev.forge.idempotent.messaging.rabbit;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Envelope;
+import dev.forge.idempotent.messaging.InheritedId;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.UUID;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -15,7 +18,8 @@ import org.springframework.core.PriorityOrdered;
 import org.springframework.util.StringUtils;
 
 /**
- * Has each {@code RabbitTemplate} bean give an id to a message that has none.
+ * Has each {@code RabbitTemplate} bean give an id to a message that has none, and name the send of one whose id is
+ * {@link InheritedId inherited}.
  *
  * <p>The id is added as the message goes onto the wire. That is after all post-processors, so an id of the application's
  * wins, and the application's {@code Message} stays as it was, so to send it twice makes two messages.
@@ -89,9 +93,16 @@ final class MessageIds implements BeanPostProcessor, PriorityOrdered {
         @Override
         public BasicProperties fromMessageProperties(MessageProperties source, String charset) {
             BasicProperties sent = own.fromMessageProperties(source, charset);
-            return needsId(sent.getMessageId(), source)
-                    ? sent.builder().messageId(newId()).build()
-                    : sent;
+            if (needsId(sent.getMessageId(), source)) {
+                return sent.builder().messageId(newId()).build();
+            }
+            Object header = sent.getHeaders() == null ? null : sent.getHeaders().get(InheritedId.HEADER);
+            if (!InheritedId.isMark(header)) {
+                return sent;
+            }
+            Map<String, Object> headers = new HashMap<>(sent.getHeaders());
+            headers.put(InheritedId.HEADER, UUID.randomUUID().toString() + header);
+            return sent.builder().headers(headers).build();
         }
     }
 }

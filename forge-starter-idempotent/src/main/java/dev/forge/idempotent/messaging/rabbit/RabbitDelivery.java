@@ -3,8 +3,10 @@ package dev.forge.idempotent.messaging.rabbit;
 import com.rabbitmq.client.Connection;
 import dev.forge.idempotent.messaging.Delivery;
 import dev.forge.idempotent.messaging.Envelope;
+import dev.forge.idempotent.messaging.InheritedId;
 import dev.forge.idempotent.messaging.PendingAck;
 import dev.forge.idempotent.messaging.PendingCalls;
+import dev.forge.idempotent.messaging.rabbit.DeliveryTags.Part;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +28,7 @@ final class RabbitDelivery extends Delivery {
     private final RabbitAdvice listener;
     private final DeliveryTags tags;
     private final List<Message> messages = new ArrayList<>();
-    private final List<Integer> parts = new ArrayList<>();
+    private final List<Part> parts = new ArrayList<>();
     private final List<Envelope> envelopes = new ArrayList<>();
     private List<Envelope> given = List.of();
     private Duration paused = Duration.ZERO;
@@ -40,7 +42,7 @@ final class RabbitDelivery extends Delivery {
             MessageProperties properties = message.getMessageProperties();
             long tag = properties.getDeliveryTag();
             PendingAck ack = listener.isManual() || isBatch() ? tags.open(tag) : null;
-            int part = tags.partOf(tag);
+            Part part = tags.nextPart(properties);
             parts.add(part);
             envelopes.add(new Envelope(
                     messages.size(),
@@ -52,11 +54,35 @@ final class RabbitDelivery extends Delivery {
         }
     }
 
-    private static @Nullable Object idOf(@Nullable String id, int part) {
-        if (!StringUtils.hasText(id)) {
-            return null;
+    private static @Nullable Object idOf(@Nullable String messageId, Part part) {
+        String id = messageId != null && StringUtils.hasText(messageId)
+                ? InheritedId.resolve(messageId, part.sendHeader())
+                : null;
+        return id == null || part.number() == 0 ? id : List.of(id, part.number());
+    }
+
+    @Override
+    protected void markIds() {
+        for (Message message : messages) {
+            String id = message.getMessageProperties().getMessageId();
+            if (id != null) {
+                message.getMessageProperties().setHeader(InheritedId.HEADER, InheritedId.mark(id));
+            }
         }
-        return part == 0 ? id : List.of(id, part);
+    }
+
+    /** A consumed message keeps its mark, since the listener may have handed it to another thread to send. */
+    @Override
+    protected void attemptEnded(boolean consumed) {
+        if (!consumed) {
+            for (int position : positions()) {
+                Object arrived = parts.get(position).sendHeader();
+                messageAt(position)
+                        .getMessageProperties()
+                        .getHeaders()
+                        .compute(InheritedId.HEADER, (name, mark) -> arrived);
+            }
+        }
     }
 
     Message messageAt(int position) {
@@ -73,7 +99,7 @@ final class RabbitDelivery extends Delivery {
 
     /** Counts from 0 the parts of a producer's batch. */
     int partAt(int position) {
-        return parts.get(position);
+        return parts.get(position).number();
     }
 
     List<Integer> positions() {

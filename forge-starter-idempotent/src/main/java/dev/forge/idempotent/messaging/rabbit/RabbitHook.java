@@ -1,7 +1,9 @@
 package dev.forge.idempotent.messaging.rabbit;
 
 import com.rabbitmq.client.Channel;
+import dev.forge.idempotent.messaging.Binding;
 import dev.forge.idempotent.messaging.ContainerHook;
+import dev.forge.idempotent.messaging.DeadLetterRoute;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import java.util.ArrayList;
 import java.util.List;

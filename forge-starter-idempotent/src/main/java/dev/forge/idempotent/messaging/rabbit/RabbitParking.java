@@ -4,7 +4,7 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.messaging.ContainerHook.DeadLetterRoute;
+import dev.forge.idempotent.messaging.DeadLetterRoute;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;

@@ -59,12 +59,12 @@ final class RocketMqHook extends ContainerHook<DefaultRocketMQListenerContainer>
     @Override
     protected void hook(DefaultRocketMQListenerContainer container, boolean annotated) {
         List<ListenerMethod> methods = methodsBehind(listenerOf(container));
-        if (methods.isEmpty()) {
+        if (methods.isEmpty() && (container.isRunning() || container.getMessageModel() == MessageModel.BROADCASTING)) {
             return;
         }
+        RocketMqInternals.check();
         for (ListenerMethod method : methods) {
             method.check(false, null);
-            RocketMqInternals.check(method);
             method.refuseIf(
                     container.isRunning(),
                     "its container was started while beans were still being made. Use rocketmq-spring 2.3.1 or later,"

@@ -1,13 +1,10 @@
 package dev.forge.idempotent.messaging.rocketmq;
 
-import dev.forge.idempotent.messaging.ContainerHook;
-import dev.forge.idempotent.messaging.ListenerMethod;
+import dev.forge.idempotent.messaging.PrivateFields;
 import java.util.concurrent.ExecutorService;
-import java.util.stream.Stream;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
 import org.apache.rocketmq.client.impl.consumer.ConsumeMessageConcurrentlyService;
 import org.apache.rocketmq.client.impl.consumer.ConsumeMessageOrderlyService;
-import org.springframework.util.ReflectionUtils;
 
 /** The one private field of RocketMQ's client that we read. */
 final class RocketMqInternals {
@@ -17,17 +14,14 @@ final class RocketMqInternals {
     private RocketMqInternals() {}
 
     /** The field's owner is made only when a consumer starts, so its classes are asked. */
-    static void check(ListenerMethod method) {
-        method.refuseIf(
-                Stream.of(ConsumeMessageConcurrentlyService.class, ConsumeMessageOrderlyService.class)
-                        .map(service -> ReflectionUtils.findField(service, THREADS))
-                        .anyMatch(field -> field == null || !ExecutorService.class.isAssignableFrom(field.getType())),
-                "this version of rocketmq-client has no field " + THREADS + ". Upgrade the starter.");
+    static void check() {
+        PrivateFields.require(ConsumeMessageConcurrentlyService.class, THREADS, ExecutorService.class);
+        PrivateFields.require(ConsumeMessageOrderlyService.class, THREADS, ExecutorService.class);
     }
 
     @SuppressWarnings("deprecation") // Nothing else leads to the consumer's threads.
     static boolean isShuttingDown(DefaultMQPushConsumer consumer) {
         Object service = consumer.getDefaultMQPushConsumerImpl().getConsumeMessageService();
-        return ContainerHook.setting(service, THREADS) instanceof ExecutorService threads && threads.isShutdown();
+        return PrivateFields.read(service, THREADS) instanceof ExecutorService threads && threads.isShutdown();
     }
 }

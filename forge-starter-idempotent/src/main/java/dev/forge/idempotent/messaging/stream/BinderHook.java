@@ -1,7 +1,8 @@
 package dev.forge.idempotent.messaging.stream;
 
+import dev.forge.idempotent.messaging.Binding;
 import dev.forge.idempotent.messaging.ContainerHook;
-import dev.forge.idempotent.messaging.ContainerHook.DeadLetterRoute;
+import dev.forge.idempotent.messaging.DeadLetterRoute;
 import dev.forge.idempotent.messaging.Delivery;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import java.util.List;
@@ -61,12 +62,10 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
                 });
     }
 
-    @SuppressWarnings("unchecked") // The binder calls it with the same endpoints.
     private void attach(Object binder) {
         if (FunctionBindings.hasHook(binder)) {
             attempt(() -> {
-                var theirs = (ConsumerEndpointCustomizer<MessageProducer>)
-                        Objects.requireNonNull(ContainerHook.setting(binder, "consumerCustomizer"));
+                var theirs = SpringCloudStream.endpointCustomizerOf(binder);
                 if (!(theirs instanceof Customizer)) {
                     ((AbstractMessageChannelBinder<?, ?, ?>) binder)
                             .setConsumerEndpointCustomizer(new Customizer(this, binder, theirs));
@@ -95,6 +94,7 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
         boolean kafka = FunctionBindings.isKafka(binder);
         boolean batch = all.getConsumerProperties(name).isBatchMode();
         boolean reactive = functions.isReactive(name);
+        boolean composed = functions.isComposed(name);
         boolean manual = String.valueOf(settings.getPropertyValue(kafka ? "ackMode" : "acknowledgeMode"))
                 .startsWith("MANUAL");
         List<ListenerMethod> methods = functions.methodsBehind(name);
@@ -105,7 +105,7 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
                     "Spring Cloud Stream's batches do not have one item for each message. Turn batch-mode off, or"
                             + " remove the annotation and use IdempotentTemplate.executeEach.");
             method.refuseIf(
-                    manual && functions.isComposed(name),
+                    manual && composed,
                     "it is composed with other functions, which could not acknowledge a duplicate. Let the container"
                             + " acknowledge.");
         }
@@ -117,15 +117,13 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
                 ? DeadLetterRoutes.ofKafka(binder, binding, group, settings)
                 : DeadLetterRoutes.ofRabbit(binding, settings);
         boolean hooked = ContainerHook.adopt(
-                context,
-                Objects.requireNonNull(ContainerHook.setting(endpoint, "messageListenerContainer")),
-                new ContainerHook.Binding(methods, batch, deadLetters));
+                context, SpringCloudStream.containerOf(endpoint), new Binding(methods, batch, deadLetters));
         methods.forEach(method ->
                 method.refuseIf(!hooked, "its container cannot give a message back. Use container-type simple."));
 
         // Stream's retries and error handlers stand before this channel, and by default end in dropping the message.
         MessageChannel input = Objects.requireNonNull(endpoint.getOutputChannel());
-        endpoint.setOutputChannel((message, timeout) -> Delivery.shield(() -> input.send(message, timeout)));
+        endpoint.setOutputChannel((message, timeout) -> Delivery.shield(composed, () -> input.send(message, timeout)));
     }
 
     private void attempt(Runnable hooking) {

@@ -1,9 +1,7 @@
 package dev.forge.idempotent.messaging.stream;
 
-import dev.forge.idempotent.messaging.ContainerHook;
-import dev.forge.idempotent.messaging.ContainerHook.DeadLetterRoute;
+import dev.forge.idempotent.messaging.DeadLetterRoute;
 import java.util.Objects;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.cloud.stream.config.BindingProperties;
@@ -14,14 +12,13 @@ final class DeadLetterRoutes {
 
     private DeadLetterRoutes() {}
 
-    @SuppressWarnings("unchecked") // It is given Kafka's records alone.
     static @Nullable DeadLetterRoute ofKafka(
             Object binder, BindingProperties binding, String group, BeanWrapper settings) {
         // An error handler of the application's takes the place of the one that writes to the topic.
         if (!isOn(settings, "enableDlq") || StringUtils.hasText(binding.getErrorHandlerDefinition())) {
             return null;
         }
-        var resolver = (BiFunction<Object, Exception, String>) ContainerHook.setting(binder, "dlqDestinationResolver");
+        var resolver = SpringCloudStream.deadLetterResolverOf(binder);
         String name = (String) settings.getPropertyValue("dlqName");
         return new DeadLetterRoute("", (topic, record, refusal) -> {
             if (resolver != null) {

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.messaging.stream;
 
+import dev.forge.idempotent.messaging.BoundFunctions;
 import dev.forge.idempotent.messaging.ContainerHook;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import dev.forge.idempotent.spi.GuardedMethod;
@@ -22,7 +23,7 @@ import org.springframework.messaging.MessageChannel;
 import org.springframework.util.Assert;
 
 /** Tells which function beans each input binding calls. */
-record FunctionBindings(ConfigurableApplicationContext context) implements ContainerHook.Bindings {
+record FunctionBindings(ConfigurableApplicationContext context) implements BoundFunctions {
 
     static final String REACTIVE = "it is reactive, or composed with a function that is, so a message is acknowledged"
             + " before its work is done. Take one message in each call, and return when the work is done.";

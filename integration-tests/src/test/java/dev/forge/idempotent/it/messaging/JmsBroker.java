@@ -86,7 +86,11 @@ final class JmsBroker implements Broker, AutoCloseable {
 
     @Override
     public boolean isDrained(App app, String queue) {
-        return server.locateQueue(queue).getMessageCount() == 0;
+        return count(queue) == 0;
+    }
+
+    long count(String queue) {
+        return server.locateQueue(queue).getMessageCount();
     }
 
     @Override

@@ -9,23 +9,30 @@ import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.apache.activemq.artemis.jms.client.ActiveMQTopic;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
 import org.springframework.jms.connection.JmsTransactionManager;
+import org.springframework.jms.core.JmsTemplate;
+import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.messaging.handler.annotation.SendTo;
 
 class JmsIT extends ListenerContract<JmsBroker> {
 
     JmsIT() {
-        super(new JmsBroker(), ById.class, ByKey.class);
+        super(new JmsBroker(), ById.class, ByKey.class, Orders.class);
     }
 
     @Override
@@ -93,6 +100,46 @@ class JmsIT extends ListenerContract<JmsBroker> {
         }
     }
 
+    @Test
+    void eachInstanceGetsItsCopyFromATopic() {
+        App.Builder subscriber = application(Subscriber.class).bean("probe", probe);
+        try (App first = subscriber.start();
+                App second = subscriber.start()) {
+            for (App each : List.of(first, second)) {
+                var container = (DefaultMessageListenerContainer) broker.container(each, queue("news"));
+                Probe.soon().until(container::isRegisteredWithDestination);
+            }
+            probe.loseAcknowledgement(text);
+            broker.template.send(new ActiveMQTopic(queue("news")), session -> session.createTextMessage(text));
+
+            Probe.soon().until(() -> Collections.frequency(probe.consumed, text) == 2);
+            assertThat(probe.deliveries(text)).isEqualTo(3);
+            assertThat(probe.runs(text)).isEqualTo(2);
+        }
+    }
+
+    /** The modes are Artemis's for acknowledging beforehand and individually, and ActiveMQ's for the latter. */
+    @ParameterizedTest
+    @CsvSource({"100, true", "101, false"})
+    void refusalInAVendorsModeIsKeptOnce(int mode, boolean parked) {
+        String own = Probe.unique();
+        String keyless = ":" + own;
+        Stream.of("-auto", "-auto.refused").forEach(name -> broker.create(own + name));
+        try (App vendors = application(Automatic.class)
+                .property("q", own)
+                .property("mode", mode)
+                .bean("probe", probe)
+                .start()) {
+            Stream.of(keyless, text).forEach(each -> broker.send(own + "-auto", each));
+
+            probe.awaitRuns(text, 1);
+            Probe.soon().until(() -> broker.isDrained(vendors, own + "-auto"));
+            Probe.soon().until(() -> broker.count(own + "-auto.refused") + probe.deadLetters(keyless) > 0);
+            assertThat(broker.count(own + "-auto.refused")).isEqualTo(parked ? 1 : 0);
+            assertThat(probe.deadLetters(keyless)).isEqualTo(parked ? 0 : 1);
+        }
+    }
+
     static class Automatic {
         @Autowired
         Probe probe;
@@ -106,8 +153,11 @@ class JmsIT extends ListenerContract<JmsBroker> {
         }
 
         @Bean
-        static DefaultJmsListenerContainerFactory automatic(ConnectionFactory connections) {
-            return factory(connections);
+        static DefaultJmsListenerContainerFactory automatic(
+                ConnectionFactory connections, @Value("${mode:1}") int mode) {
+            var factory = factory(connections);
+            factory.setSessionAcknowledgeMode(mode);
+            return factory;
         }
     }
 
@@ -193,5 +243,57 @@ class JmsIT extends ListenerContract<JmsBroker> {
         factory.setConnectionFactory(connections);
         factory.setReceiveTimeout(50L);
         return factory;
+    }
+
+    static class Orders {
+
+        @Autowired
+        Pipeline pipeline;
+
+        @Autowired
+        JmsTemplate jms;
+
+        @Value("${q}-part")
+        String parts;
+
+        @Idempotent
+        @JmsListener(destination = "${q}-order", containerFactory = "orders")
+        void onOrder(String text, TextMessage message) throws JMSException {
+            for (String part : pipeline.order(text)) {
+                message.clearBody();
+                message.setText(part);
+                jms.send(parts, session -> message);
+            }
+        }
+
+        @Idempotent
+        @JmsListener(destination = "${q}-part", containerFactory = "orders")
+        void onPart(String text, TextMessage message) {
+            pipeline.part(text, () -> jms.send(parts, session -> message));
+        }
+
+        @Bean
+        static DefaultJmsListenerContainerFactory orders(ConnectionFactory connections) {
+            return ById.client(connections);
+        }
+    }
+
+    static class Subscriber {
+
+        @Autowired
+        Probe probe;
+
+        @Idempotent
+        @JmsListener(id = "${q}-news", destination = "${q}-news", containerFactory = "topics")
+        void on(String text) {
+            probe.run(text);
+        }
+
+        @Bean
+        static DefaultJmsListenerContainerFactory topics(ConnectionFactory connections) {
+            var factory = ById.client(connections);
+            factory.setPubSubDomain(true);
+            return factory;
+        }
     }
 }

@@ -125,6 +125,16 @@ final class KafkaBroker implements Broker {
         return header == null ? null : new String(header.value(), StandardCharsets.UTF_8);
     }
 
+    /** Deletes a topic and the offsets of its group, and creates it empty. */
+    void makeAgain(String topic) {
+        Probe.soon()
+                .ignoreExceptions()
+                .untilAsserted(() ->
+                        ADMIN.get().deleteConsumerGroups(List.of(topic)).all().get());
+        ThrowingSupplier.of(ADMIN.get().deleteTopics(List.of(topic)).all()::get).get();
+        create(topic);
+    }
+
     /** Does what retention would. */
     void removeRecords(String topic) {
         ADMIN.get()

@@ -1,17 +1,28 @@
 package dev.forge.idempotent.it.messaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.springframework.kafka.retrytopic.SameIntervalTopicReuseStrategy.SINGLE_TOPIC;
 
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.it.support.App;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.annotation.RetryableTopic;
+import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.kafka.retrytopic.DltStrategy;
+import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 class KafkaIT extends ListenerContract<KafkaBroker> {
 
     KafkaIT() {
-        super(new KafkaBroker(), ById.class, ByKey.class);
+        super(new KafkaBroker(), ById.class, ByKey.class, Orders.class);
     }
 
     @Override
@@ -30,6 +41,27 @@ class KafkaIT extends ListenerContract<KafkaBroker> {
                 .cause()
                 .hasMessageContaining("ByKey.on")
                 .hasMessageContaining("key_missing");
+    }
+
+    @Test
+    void recordOfATopicThatWasMadeAgainIsNotTakenForTheOneThatHadItsPlace() {
+        String own = Probe.unique();
+        String topic = own + "-id";
+        String other = message();
+        broker.create(topic);
+        long time = System.currentTimeMillis();
+        try (App consumer =
+                application(ById.class).property("q", own).bean("probe", probe).start()) {
+            broker.send(List.of(new ProducerRecord<>(topic, 0, time, null, text)));
+            probe.awaitRuns(text, 1);
+            broker.container(consumer, topic).stop();
+            broker.makeAgain(topic);
+            broker.send(List.of(new ProducerRecord<>(topic, 0, time, null, other)));
+            broker.container(consumer, topic).start();
+
+            probe.awaitDeadLetter(other);
+            assertThat(broker.parked(topic)).containsExactly("conflict " + other);
+        }
     }
 
     static class ById {
@@ -51,6 +83,41 @@ class KafkaIT extends ListenerContract<KafkaBroker> {
         @KafkaListener(id = "${q}-key", topics = "${q}-key")
         void on(String text) {
             probe.run(text);
+        }
+    }
+
+    /** The parts inherit the headers by which Spring knows the order on its retry topic. */
+    static class Orders {
+
+        @Autowired
+        Pipeline pipeline;
+
+        @Autowired
+        KafkaTemplate<String, String> kafka;
+
+        @Idempotent
+        @RetryableTopic(attempts = "9", dltStrategy = DltStrategy.NO_DLT, sameIntervalTopicReuseStrategy = SINGLE_TOPIC)
+        @KafkaListener(id = "${q}-order", groupId = "${q}-order", topics = "${q}-order")
+        void onOrder(String text, ConsumerRecord<String, String> record) {
+            String parts = record.topic().replaceFirst("-order.*", "-part");
+            pipeline.order(text).forEach(part -> send(parts, part, record));
+        }
+
+        @Idempotent
+        @RetryableTopic(attempts = "9", dltStrategy = DltStrategy.NO_DLT, sameIntervalTopicReuseStrategy = SINGLE_TOPIC)
+        @KafkaListener(id = "${q}-part", groupId = "${q}-part", topics = "${q}-part")
+        void onPart(String text, ConsumerRecord<String, String> record) {
+            pipeline.part(text, () -> send(record.topic(), text, record));
+        }
+
+        private void send(String topic, String text, ConsumerRecord<String, String> given) {
+            kafka.send(new ProducerRecord<String, String>(topic, null, null, text, given.headers()))
+                    .join();
+        }
+
+        @Bean
+        static TaskScheduler scheduler() {
+            return new ThreadPoolTaskScheduler();
         }
     }
 }

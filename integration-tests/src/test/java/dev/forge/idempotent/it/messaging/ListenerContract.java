@@ -32,9 +32,12 @@ abstract class ListenerContract<B extends Broker> extends BrokerTest<B> {
 
     private final Class<?> byId;
     private final Class<?> byKey;
+    private final Class<?> pipeline;
 
-    ListenerContract(B broker, Class<?> byId, Class<?> byKey) {
-        super(broker, List.of("id", "key"), byId, byKey);
+    /** {@code pipeline} has the listeners of the {@link Pipeline}. */
+    ListenerContract(B broker, Class<?> byId, Class<?> byKey, Class<?> pipeline) {
+        super(broker, List.of("id", "key", "order", "part"), byId, byKey, pipeline, Pipeline.class);
+        this.pipeline = pipeline;
         this.byId = byId;
         this.byKey = byKey;
     }
@@ -44,6 +47,18 @@ abstract class ListenerContract<B extends Broker> extends BrokerTest<B> {
 
     static boolean isBoot4() {
         return SpringBootVersion.getVersion().startsWith("4");
+    }
+
+    @Test
+    void pipelineDoesTheSameWorkAsWithoutTheStarter() {
+        String own = Probe.unique();
+        Stream.of("-order", "-part").forEach(name -> broker.create(own + name));
+        try (App unused = Pipeline.withoutStarter(application(pipeline, Pipeline.class))
+                .property("q", own)
+                .bean("probe", probe)
+                .start()) {
+            Pipeline.assertSameWork(probe, order -> broker.send(own + "-order", order), order -> send("order", order));
+        }
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.forge.idempotent.it.messaging;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.apache.rocketmq.common.message.MessageExt;
 import org.awaitility.core.ConditionFactory;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
@@ -32,6 +34,9 @@ final class Probe {
 
     /** Each call that a container made, whether or not the method ran. */
     final Queue<String> deliveries = new ConcurrentLinkedQueue<>();
+
+    /** The deliveries that ended without an exception. */
+    final Queue<String> consumed = new ConcurrentLinkedQueue<>();
 
     final Queue<String> runs = new ConcurrentLinkedQueue<>();
     final Queue<String> deadLetters = new ConcurrentLinkedQueue<>();
@@ -105,12 +110,16 @@ final class Probe {
     Object around(MethodInvocation call) throws Throwable {
         Object first =
                 call.getArguments()[0] instanceof Message<?> message ? message.getPayload() : call.getArguments()[0];
+        if (first instanceof MessageExt raw) {
+            first = new String(raw.getBody(), StandardCharsets.UTF_8);
+        }
         (first instanceof List<?> batch ? batch : Collections.singletonList(first))
                 .forEach(item -> deliveries.add(String.valueOf(item)));
         Object reply = call.proceed();
         if (lostAcknowledgements.remove(String.valueOf(first))) {
             throw new IllegalStateException("The test loses an acknowledgement");
         }
+        consumed.add(String.valueOf(first));
         return reply;
     }
 

@@ -113,14 +113,38 @@ class RabbitDefaultsIT extends BrokerTest<RabbitBroker> {
                 .satisfies(line -> assertThat(line).contains("WARN", "key").doesNotContain(text));
     }
 
-    @Test
-    void messageThatItsListenerPutsBackRunsAgain() {
-        probe.nextRun(
-                text,
-                () -> sender(true)
-                        .send(queue("again"), app.bean(Listeners.class).received()));
-        sender(true).convertAndSend(queue("again"), text);
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void messageThatItsListenerPutsBackRunsAgain(boolean ownId) {
+        String id = ownId ? Probe.unique() : null;
+        Listeners listeners = app.bean(Listeners.class);
+        probe.nextRun(text, () -> sender(true).send(queue("again"), listeners.received()));
+        sender(true).send(queue("again"), RabbitBroker.message(id, text));
         assertConsumed("again", text, 2);
+
+        // This time from another thread, and long after the listener has returned.
+        sender(true).send(queue("again"), listeners.received());
+        assertConsumed("again", text, 3);
+        if (ownId) {
+            assertThat(listeners.received().getMessageProperties().getMessageId())
+                    .isEqualTo(id);
+        }
+    }
+
+    @Test
+    void copyThatIsGivenAnIdOfItsOwnIsKnownByIt() {
+        send("again", text);
+        probe.awaitRuns(text, 1);
+        Message copy = app.bean(Listeners.class).received();
+        copy.getMessageProperties().setMessageId(Probe.unique());
+        String last = message();
+
+        sender(true).send(queue("again"), copy);
+        sender(true).send(queue("again"), copy);
+        sender(true).convertAndSend(queue("again"), last);
+
+        assertConsumed("again", last, 1);
+        assertThat(probe.runs(text)).isEqualTo(2);
     }
 
     @Test

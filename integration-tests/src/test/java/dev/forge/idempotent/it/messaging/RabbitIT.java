@@ -1,23 +1,29 @@
 package dev.forge.idempotent.it.messaging;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.rabbitmq.client.Channel;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.it.support.App;
 import org.junit.jupiter.api.Test;
 import org.springframework.amqp.core.Message;
+import org.springframework.amqp.core.MessageProperties;
 import org.springframework.amqp.core.QueueBuilder;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.amqp.rabbit.core.RabbitAdmin;
+import org.springframework.amqp.rabbit.core.RabbitTemplate;
+import org.springframework.amqp.rabbit.support.DefaultMessagePropertiesConverter;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.util.function.ThrowingConsumer;
 
 class RabbitIT extends ListenerContract<RabbitBroker> {
 
     private static final int RETRY_ATTEMPTS = 2;
 
     RabbitIT() {
-        super(new RabbitBroker(), ById.class, ByKey.class);
+        super(new RabbitBroker(), ById.class, ByKey.class, Orders.class);
     }
 
     @Override
@@ -114,6 +120,36 @@ class RabbitIT extends ListenerContract<RabbitBroker> {
         @RabbitListener(id = "${q}-key", queues = "${q}-key")
         void on(String text) {
             probe.run(text);
+        }
+    }
+
+    static class Orders {
+
+        @Autowired
+        Pipeline pipeline;
+
+        @Autowired
+        RabbitTemplate rabbit;
+
+        @Idempotent
+        @RabbitListener(queues = "${q}-order")
+        void onOrder(String text, Message message) {
+            MessageProperties given = message.getMessageProperties();
+            String parts = given.getConsumerQueue().replace("-order", "-part");
+            pipeline.order(text).forEach(part -> rabbit.send(parts, new Message(part.getBytes(UTF_8), given)));
+        }
+
+        /** No template sees what it puts back. */
+        @Idempotent
+        @RabbitListener(queues = "${q}-part")
+        void onPart(String text, Message message, Channel channel) {
+            MessageProperties given = message.getMessageProperties();
+            ThrowingConsumer<String> publish = queue -> channel.basicPublish(
+                    "",
+                    queue,
+                    new DefaultMessagePropertiesConverter().fromMessageProperties(given, UTF_8.name()),
+                    message.getBody());
+            pipeline.part(text, () -> publish.accept(given.getConsumerQueue()));
         }
     }
 }

@@ -68,8 +68,14 @@ final class RocketMqBroker implements Broker {
 
     @Override
     public void send(String topic, String text) {
-        ThrowingSupplier.of(() -> PRODUCER.get().send(new Message(topic, text.getBytes(StandardCharsets.UTF_8))))
-                .get();
+        send(new Message(), topic, text);
+    }
+
+    /** Sends this very object, with the properties that it has. */
+    static void send(Message message, String topic, String text) {
+        message.setTopic(topic);
+        message.setBody(text.getBytes(StandardCharsets.UTF_8));
+        ThrowingSupplier.of(() -> PRODUCER.get().send(message)).get();
     }
 
     String request(String topic, String text) throws Exception {

@@ -1,11 +1,17 @@
 package dev.forge.idempotent.it.messaging;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.rocketmq.common.consumer.ConsumeFromWhere.CONSUME_FROM_FIRST_OFFSET;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.it.support.App;
+import java.util.HashMap;
 import java.util.stream.Stream;
+import org.apache.rocketmq.common.message.Message;
+import org.apache.rocketmq.common.message.MessageAccessor;
+import org.apache.rocketmq.common.message.MessageConst;
+import org.apache.rocketmq.common.message.MessageExt;
 import org.apache.rocketmq.spring.annotation.ConsumeMode;
 import org.apache.rocketmq.spring.annotation.MessageModel;
 import org.apache.rocketmq.spring.annotation.RocketMQMessageListener;
@@ -15,12 +21,14 @@ import org.apache.rocketmq.spring.support.DefaultRocketMQListenerContainer;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Import;
 
 class RocketMqIT extends ListenerContract<RocketMqBroker> {
 
     RocketMqIT() {
-        super(new RocketMqBroker(), ById.class, ByKey.class);
+        super(new RocketMqBroker(), ById.class, ByKey.class, Orders.class);
     }
 
     @Override
@@ -157,4 +165,49 @@ class RocketMqIT extends ListenerContract<RocketMqBroker> {
 
     @RocketMQMessageListener(topic = "${q}-key", consumerGroup = "${q}-all", messageModel = MessageModel.BROADCASTING)
     static class Broadcast extends ByKey {}
+
+    @Import(RocketMqIT.Parts.class)
+    @RocketMQMessageListener(
+            topic = "${q}-order",
+            consumerGroup = "${q}-order",
+            consumeFromWhere = CONSUME_FROM_FIRST_OFFSET)
+    static class Orders implements RocketMQListener<MessageExt> {
+
+        @Autowired
+        Pipeline pipeline;
+
+        @Value("${q}-part")
+        String parts;
+
+        @Idempotent
+        @Override
+        public void onMessage(MessageExt message) {
+            pipeline.order(new String(message.getBody(), UTF_8)).forEach(part -> sendOn(message, parts, part));
+        }
+
+        /** A message that has been retried names its topic in a property, which would redirect the copy. */
+        static void sendOn(MessageExt given, String topic, String text) {
+            Message copy = new Message();
+            MessageAccessor.setProperties(copy, new HashMap<>(given.getProperties()));
+            MessageAccessor.clearProperty(copy, MessageConst.PROPERTY_RETRY_TOPIC);
+            RocketMqBroker.send(copy, topic, text);
+        }
+    }
+
+    @RocketMQMessageListener(
+            topic = "${q}-part",
+            consumerGroup = "${q}-part",
+            consumeFromWhere = CONSUME_FROM_FIRST_OFFSET)
+    static class Parts implements RocketMQListener<MessageExt> {
+
+        @Autowired
+        Pipeline pipeline;
+
+        @Idempotent
+        @Override
+        public void onMessage(MessageExt message) {
+            String text = new String(message.getBody(), UTF_8);
+            pipeline.part(text, () -> Orders.sendOn(message, message.getTopic(), text));
+        }
+    }
 }

@@ -23,6 +23,7 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -30,6 +31,7 @@ import org.springframework.cloud.stream.binder.AbstractMessageChannelBinder;
 import org.springframework.cloud.stream.binder.BinderCustomizer;
 import org.springframework.cloud.stream.function.StreamBridge;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
 import org.springframework.messaging.Message;
@@ -56,12 +58,14 @@ abstract class StreamContract<B extends Broker> extends BrokerTest<B> {
             "manual", "manual",
             "composed", "price|ship",
             "request", "reply",
-            "replies", "collect");
+            "replies", "collect",
+            "order", "order",
+            "part", "part");
 
     private final String binder;
 
     StreamContract(B broker, String binder) {
-        super(broker, List.of(), Functions.class, ByKey.class);
+        super(broker, List.of(), Functions.class, ByKey.class, Orders.class, Pipeline.class);
         this.binder = binder;
     }
 
@@ -89,6 +93,7 @@ abstract class StreamContract<B extends Broker> extends BrokerTest<B> {
                 .property(STREAM + "default.content-type", "text/plain")
                 .property(STREAM + "default.consumer.back-off-initial-interval", 1)
                 .property(STREAM + "bindings.reply-out-0.destination", "${q}-replies")
+                .property(STREAM + "bindings.order-out-0.destination", "${q}-part")
                 .property("spring.cloud.function.definition", String.join(";", BINDINGS.values()));
         BINDINGS.forEach((name, functions) -> bind(application, name, functions));
         return application;
@@ -117,6 +122,18 @@ abstract class StreamContract<B extends Broker> extends BrokerTest<B> {
 
     static boolean isBoot4() {
         return ListenerContract.isBoot4();
+    }
+
+    @Test
+    void pipelineDoesTheSameWorkAsWithoutTheStarter() {
+        String own = Probe.unique();
+        try (App unused = Pipeline.withoutStarter(application(Functions.class, Orders.class, Pipeline.class))
+                .property("q", own)
+                .property("spring.cloud.function.definition", "order;part")
+                .bean("probe", probe)
+                .start()) {
+            Pipeline.assertSameWork(probe, order -> broker.send(own + "-order", order), order -> send("order", order));
+        }
     }
 
     @Test
@@ -366,9 +383,50 @@ abstract class StreamContract<B extends Broker> extends BrokerTest<B> {
             var advisor = new NameMatchMethodPointcutAdvisor(
                     (MethodInterceptor) call -> probe.getObject().around(call));
             advisor.setMappedNames("accept", "apply");
-            advisor.setClassFilter(type -> type == ByKey.class || Proxy.isProxyClass(type));
+            advisor.setClassFilter(type ->
+                    type.getEnclosingClass() == Orders.class || type == ByKey.class || Proxy.isProxyClass(type));
             advisor.setOrder(Ordered.HIGHEST_PRECEDENCE + 2);
             return advisor;
+        }
+    }
+
+    @Import({Orders.Order.class, Orders.Part.class})
+    static class Orders {
+
+        @Component("order")
+        static class Order implements Function<Message<String>, List<Message<String>>> {
+
+            @Autowired
+            Pipeline pipeline;
+
+            @Idempotent
+            @Override
+            public List<Message<String>> apply(Message<String> order) {
+                return pipeline.order(order.getPayload()).stream()
+                        .map(part -> MessageBuilder.withPayload(part)
+                                .copyHeaders(order.getHeaders())
+                                .build())
+                        .toList();
+            }
+        }
+
+        @Component("part")
+        static class Part implements Consumer<Message<String>> {
+
+            @Autowired
+            Pipeline pipeline;
+
+            @Autowired
+            ObjectProvider<StreamBridge> bridge;
+
+            @Value("${q}-part")
+            String parts;
+
+            @Idempotent
+            @Override
+            public void accept(Message<String> part) {
+                pipeline.part(part.getPayload(), () -> bridge.getObject().send(parts, part));
+            }
         }
     }
 }

@@ -1,0 +1,25 @@
+package dev.forge.idempotent.messaging.stream;
+
+import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.InheritedId;
+import org.springframework.cloud.stream.messaging.DirectWithAttributesChannel;
+import org.springframework.integration.support.MessageBuilder;
+import org.springframework.messaging.Message;
+import org.springframework.messaging.MessageChannel;
+import org.springframework.messaging.support.ChannelInterceptor;
+
+/** Stream copies the id of a function's input to each of its outputs. This {@link InheritedId tells them apart}. */
+final class OutputIds implements ChannelInterceptor {
+
+    @Override
+    public Message<?> preSend(Message<?> message, MessageChannel channel) {
+        Object header = message.getHeaders().get(InheritedId.HEADER);
+        boolean output =
+                channel instanceof DirectWithAttributesChannel bound && !"input".equals(bound.getAttribute("type"));
+        return output && InheritedId.isMark(header)
+                ? MessageBuilder.fromMessage(message)
+                        .setHeader(InheritedId.HEADER, Delivery.nameNextSend() + header)
+                        .build()
+                : message;
+    }
+}
