@@ -151,14 +151,13 @@ public final class KeyFactory {
                 return token();
             }
             if (inputs.hasBusinessKey()) {
-                Object owner = rule.scope() == Scope.CALLER ? caller.identity() : null;
-                List<Object> parts = KeyParts.of(inputs.businessKey(), rule.label());
-                boolean plain = rule.scope() != Scope.CALLER && parts.stream().allMatch(String.class::isInstance);
-                return keyOf(
-                        KeyKind.BUSINESS,
-                        named(KeyKind.BUSINESS, rule.operation(), owner, parts),
-                        fingerprint(false),
-                        plain);
+                try {
+                    return business();
+                } catch (RuntimeException noKey) {
+                    if (!entry.isTombstone()) {
+                        throw noKey;
+                    }
+                }
             }
             String clientKey = rule.takesClientKey() ? ClientKey.parse(entry.clientKeys()) : null;
             if (clientKey != null) {
@@ -176,9 +175,7 @@ public final class KeyFactory {
             }
             Object messageId = entry.messageId();
             if (messageId != null) {
-                // A deploy can change what an event is read into, which must not make its redelivery a conflict.
-                Fingerprint fingerprint =
-                        entry.isMessageIdUnique() && !version1 ? Fingerprint.NONE : fingerprint(false);
+                Fingerprint fingerprint = entry.isMessageIdUnique() && !version1 ? asDelivered() : fingerprint(false);
                 return keyOf(
                         KeyKind.MESSAGE, named(KeyKind.MESSAGE, rule.operation(), null, messageId), fingerprint, true);
             }
@@ -190,6 +187,23 @@ public final class KeyFactory {
                             named(KeyKind.NONE, rule.operation(), null, delivery),
                             Fingerprint.NONE,
                             true);
+        }
+
+        private CallKey business() {
+            Object owner = rule.scope() == Scope.CALLER ? caller.identity() : null;
+            List<Object> parts = KeyParts.of(inputs.businessKey(), rule.label());
+            boolean plain = rule.scope() != Scope.CALLER && parts.stream().allMatch(String.class::isInstance);
+            return keyOf(
+                    KeyKind.BUSINESS,
+                    named(KeyKind.BUSINESS, rule.operation(), owner, parts),
+                    fingerprint(false),
+                    plain);
+        }
+
+        /** A deploy can change what an event is read into, so only what the broker delivered is compared. */
+        private Fingerprint asDelivered() {
+            Object sent = entry.verbatim();
+            return sent == null ? Fingerprint.NONE : new Fingerprint(null, hasher.digest(sent));
         }
 
         private CallKey derived() {

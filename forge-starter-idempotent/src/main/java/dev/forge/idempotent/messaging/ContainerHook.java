@@ -1,8 +1,6 @@
 package dev.forge.idempotent.messaging;
 
 import dev.forge.idempotent.engine.GlobalSwitch;
-import dev.forge.idempotent.spi.GuardedMethod;
-import dev.forge.idempotent.engine.GlobalSwitch;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;

@@ -93,6 +93,15 @@ public abstract class Delivery {
     /** The payload in an argument, which may be the broker's own kind of message. */
     protected abstract @Nullable Object payloadOf(Object argument);
 
+    /** The message as the broker delivered it, to compare when an id returns that the broker may have reused. */
+    protected @Nullable Object verbatim(Envelope envelope) {
+        return null;
+    }
+
+    protected boolean isTombstone(Envelope envelope) {
+        return false;
+    }
+
     /** An exception that the container does not retry. */
     protected RuntimeException notRetryable(String reason, Throwable cause) {
         return new IllegalStateException(reason, cause);

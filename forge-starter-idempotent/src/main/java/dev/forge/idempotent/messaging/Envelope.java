@@ -19,7 +19,7 @@ public final class Envelope {
 
     /**
      * @param position its place in the delivery
-     * @param idIsUnique whether the broker assigns the id, so that no other message can have it
+     * @param idIsUnique whether the broker assigns the id
      * @param group the consumer group or queue
      * @param pendingAck its acknowledgement, if the listener gives that itself
      */

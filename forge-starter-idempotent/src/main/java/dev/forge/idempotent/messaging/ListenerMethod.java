@@ -5,7 +5,6 @@ import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.ReturnType;
 import dev.forge.idempotent.spi.SetUpFault;
-import dev.forge.idempotent.support.Supertypes;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;

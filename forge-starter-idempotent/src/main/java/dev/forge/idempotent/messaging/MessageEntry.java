@@ -8,10 +8,12 @@ import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.StoredRecord.Result;
+import dev.forge.idempotent.support.Supertypes;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.messaging.Message;
 
@@ -42,14 +44,26 @@ final class MessageEntry implements EntryPoint {
         GuardedMethod guarded = method.guarded;
         if (delivery.isBatch()) {
             payload = method.payload.itemsIn(arguments).get(index);
-            call = guarded.beginItem(method.only(List.of(index), arguments), payload, this);
+            call = guarded.beginItem(method.only(List.of(index), arguments), forKey(payload), this);
         } else {
             payload = method.payload.in(arguments);
-            call = guarded.begin(arguments, this);
+            call = guarded.begin(
+                    isTombstone() ? Stream.of(arguments).map(this::forKey).toArray() : arguments, this);
         }
         if (envelope.id == null && !guarded.hasBusinessKey() && !method.isLock()) {
             method.warnOfNoId();
         }
+    }
+
+    /** Spring has one object that stands for the payload of every tombstone, and must not become the key of all. */
+    private @Nullable Object forKey(@Nullable Object argument) {
+        if (argument == null || !isTombstone()) {
+            return argument;
+        }
+        if (argument instanceof Message<?> message) {
+            return new StoredMessage<@Nullable Object>(forKey(message.getPayload()), message.getHeaders());
+        }
+        return Supertypes.isAny(argument.getClass(), "org.springframework.kafka.support.KafkaNull") ? null : argument;
     }
 
     /** Whether the decision means that the message is done. A rejection says so too, and has no reply to give. */
@@ -81,6 +95,16 @@ final class MessageEntry implements EntryPoint {
     @Override
     public boolean isMessageIdUnique() {
         return envelope.idIsUnique;
+    }
+
+    @Override
+    public @Nullable Object verbatim() {
+        return method.guarded.hasBusinessKey() ? null : delivery.verbatim(envelope);
+    }
+
+    @Override
+    public boolean isTombstone() {
+        return delivery.isTombstone(envelope);
     }
 
     @Override

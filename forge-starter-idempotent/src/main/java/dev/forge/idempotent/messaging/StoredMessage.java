@@ -17,7 +17,7 @@ import org.springframework.util.MimeType;
  * A reply that is a {@code Message}, as it is stored. Replies often copy the headers of their request, where the
  * container has put its own consumer, channel and counters, which are no data.
  */
-record StoredMessage<T>(T payload, Map<String, Object> headers) implements Message<T> {
+record StoredMessage<T extends @Nullable Object>(T payload, Map<String, Object> headers) implements Message<T> {
 
     private static final List<String> OF_CONTAINER =
             List.of("com.rabbitmq.", "java.util.concurrent.", "org.apache.", "org.springframework.");

@@ -39,8 +39,13 @@ public interface EntryPoint {
         return null;
     }
 
-    /** Whether no other message can have that id, so that their contents need not be compared. */
+    /** Whether a broker assigned that id. Then nothing but {@link #verbatim} is compared when it returns. */
     default boolean isMessageIdUnique() {
+        return false;
+    }
+
+    /** Whether it is a message with no payload on purpose. If no business key can be made of it, its id serves. */
+    default boolean isTombstone() {
         return false;
     }
 

@@ -253,6 +253,23 @@ class KeyFactoryTest {
     }
 
     @Test
+    void idThatTheBrokerAssignedIsComparedByWhatItDelivered() {
+        record Assigned(Object messageId, boolean isMessageIdUnique, Object verbatim) implements EntryPoint {}
+        CallKey first = key(null, new Plain(5), new Assigned("id", true, "5"));
+        assertThat(key(null, new Plain("5"), new Assigned("id", true, "5"))).isEqualTo(first);
+        assertConflict(first, key(null, new Plain(5), new Assigned("id", true, "05")));
+    }
+
+    @Test
+    void tombstoneIsKnownByItsIdIfItHasNoBusinessKey() {
+        record Tombstone(Object messageId, boolean isTombstone) implements EntryPoint {}
+        Tombstone tombstone = new Tombstone("id", true);
+        assertThat(key(null, new KeyInputs.Given(null, null), tombstone).kind()).isEqualTo(KeyKind.MESSAGE);
+        assertThat(key(null, new KeyInputs.Given("no-1", null), tombstone).kind())
+                .isEqualTo(KeyKind.BUSINESS);
+    }
+
+    @Test
     void typeThatCannotBeHashedIsAFaultOfTheSetUpAndDepthIsNot() {
         Object deep = Stream.<Object>iterate(5, List::of).skip(300).findFirst().orElseThrow();
         assertThat(SetUpFault.is(catchThrowable(() -> key(null, new Plain(new Thread()), PLAIN))))

@@ -5,7 +5,6 @@ import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.messaging.PayloadParameter;
-import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration.Guard;

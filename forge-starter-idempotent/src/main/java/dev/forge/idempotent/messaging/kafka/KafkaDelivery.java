@@ -97,6 +97,17 @@ final class KafkaDelivery extends Delivery {
         return argument instanceof KafkaNull ? null : argument;
     }
 
+    /** A record on a retry topic has been serialized anew, and its id comes from one that was compared. */
+    @Override
+    protected @Nullable Object verbatim(Envelope envelope) {
+        return subscription.retryTopic() ? null : RecordIds.contentOf(records.get(envelope.position()));
+    }
+
+    @Override
+    protected boolean isTombstone(Envelope envelope) {
+        return records.get(envelope.position()).value() == null;
+    }
+
     @Override
     protected RuntimeException notRetryable(String reason, Throwable cause) {
         return new NotRetryable(reason, cause);

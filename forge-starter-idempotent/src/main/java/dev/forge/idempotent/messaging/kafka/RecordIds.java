@@ -3,8 +3,10 @@ package dev.forge.idempotent.messaging.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.support.KafkaHeaders;
 
 /**
@@ -44,6 +46,21 @@ final class RecordIds {
         return whole
                 ? place(new String(topic, UTF_8), partition.getInt(), offset.getLong(), timestamp.getLong())
                 : placeOf(record);
+    }
+
+    /**
+     * What shows that a record is not the one that had its place and its timestamp, in a topic that was made again. Of
+     * a value that the deserializer has made into an object, only the size is sure to be the same after a deploy.
+     */
+    static Object contentOf(ConsumerRecord<?, ?> record) {
+        return List.of(
+                bytesOrSize(record.key(), record.serializedKeySize()),
+                bytesOrSize(record.value(), record.serializedValueSize()));
+    }
+
+    private static Object bytesOrSize(@Nullable Object deserialized, int size) {
+        Object raw = deserialized instanceof String text ? text.getBytes(UTF_8) : deserialized;
+        return raw instanceof byte[] bytes && bytes.length == size ? bytes : size;
     }
 
     /** Before the listener runs. */

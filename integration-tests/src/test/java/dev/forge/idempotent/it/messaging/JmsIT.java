@@ -118,7 +118,7 @@ class JmsIT extends ListenerContract<JmsBroker> {
         }
     }
 
-    /** The modes are Artemis's for acknowledging beforehand and individually, and ActiveMQ's for the latter. */
+    /** The modes are Artemis's for acknowledging beforehand and individually. */
     @ParameterizedTest
     @CsvSource({"100, true", "101, false"})
     void refusalInAVendorsModeIsKeptOnce(int mode, boolean parked) {

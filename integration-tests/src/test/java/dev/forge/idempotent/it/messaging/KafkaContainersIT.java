@@ -7,6 +7,8 @@ import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Servers;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
@@ -28,12 +31,14 @@ import org.springframework.kafka.annotation.RetryableTopic;
 import org.springframework.kafka.config.KafkaListenerContainerFactory;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
+import org.springframework.kafka.listener.AbstractConsumerSeekAware;
 import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.ContainerProperties.AckMode;
 import org.springframework.kafka.listener.KafkaListenerErrorHandler;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.kafka.support.KafkaHeaders;
 import org.springframework.kafka.transaction.KafkaTransactionManager;
+import org.springframework.messaging.Message;
 import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.messaging.handler.annotation.Payload;
 import org.springframework.messaging.handler.annotation.SendTo;
@@ -46,11 +51,12 @@ class KafkaContainersIT extends ContainerContract<KafkaBroker> {
     KafkaContainersIT() {
         super(
                 new KafkaBroker(),
-                List.of("reply", "answers", "retry", "bare", "unordered", "late", "tombstones"),
+                List.of("reply", "answers", "retry", "bare", "unordered", "late", "tombstones", "deletes"),
                 Methods.class,
                 Handlers.class,
                 Retried.class,
                 Late.class,
+                Deletes.class,
                 Acks.class,
                 Commits.class);
     }
@@ -176,6 +182,39 @@ class KafkaContainersIT extends ContainerContract<KafkaBroker> {
         broker.send(Collections.nCopies(2, new ProducerRecord<>(queue("tombstones"), text, null)));
         probe.awaitDeliveries("null", 2);
         assertConsumed("tombstones", text, 1);
+    }
+
+    @Test
+    void tombstonesRunOnceEachThoughTheKeyReadsThePayload() {
+        String other = message();
+        broker.send(Stream.of(text, other, text)
+                .map(key -> new ProducerRecord<String, String>(queue("deletes"), key, null))
+                .toList());
+        for (String listener : List.of("value ", "message ")) {
+            probe.awaitRuns(listener + text, 2);
+            probe.awaitRuns(listener + other, 1);
+        }
+
+        var seeks = app.bean(Deletes.class);
+        int seen = probe.deliveries("null");
+        seeks.seekToBeginning();
+        probe.awaitDeliveries("null", seen + 3);
+        assertConsumed("deletes", "value " + text, 2);
+        assertThat(probe.runs("value " + other)).isOne();
+    }
+
+    @Test
+    void queuedAcknowledgementsStartNoThreadEach() {
+        send("manual", text);
+        acks().acknowledge(text);
+        awaitDrained("manual");
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        long started = threads.getTotalStartedThreadCount();
+
+        broker.send(Collections.nCopies(200, new ProducerRecord<>(queue("manual"), text)));
+        awaitDrained("manual");
+
+        assertThat(threads.getTotalStartedThreadCount() - started).isLessThan(100);
     }
 
     @Test
@@ -348,6 +387,24 @@ class KafkaContainersIT extends ContainerContract<KafkaBroker> {
         @Bean
         static TaskScheduler scheduler() {
             return new ThreadPoolTaskScheduler();
+        }
+    }
+
+    static class Deletes extends AbstractConsumerSeekAware {
+
+        @Autowired
+        Probe probe;
+
+        @Idempotent(key = Probe.KEY)
+        @KafkaListener(id = "${q}-deletes", topics = "${q}-deletes")
+        void onValue(@Payload(required = false) String text, @Header(KafkaHeaders.RECEIVED_KEY) String key) {
+            probe.run("value " + key);
+        }
+
+        @Idempotent(key = "#message.payload")
+        @KafkaListener(id = "${q}-deletes-too", topics = "${q}-deletes")
+        void onMessage(Message<?> message) {
+            probe.run("message " + message.getHeaders().get(KafkaHeaders.RECEIVED_KEY));
         }
     }
 

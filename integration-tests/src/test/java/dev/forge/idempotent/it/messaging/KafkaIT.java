@@ -6,7 +6,12 @@ import static org.springframework.kafka.retrytopic.SameIntervalTopicReuseStrateg
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.it.support.App;
+import java.lang.management.ManagementFactory;
 import java.util.List;
+import java.util.Set;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
@@ -61,6 +66,25 @@ class KafkaIT extends ListenerContract<KafkaBroker> {
 
             probe.awaitDeadLetter(other);
             assertThat(broker.parked(topic)).containsExactly("conflict " + other);
+        }
+    }
+
+    @Test
+    void parkingLeavesNoClientOpen() throws JMException {
+        String own = Probe.unique();
+        ObjectName producers = new ObjectName("kafka.producer:type=app-info,*");
+        MBeanServer clients = ManagementFactory.getPlatformMBeanServer();
+        try (App unused = alone(own).bean("probe", probe).start()) {
+            broker.send(own + "-key", text);
+            probe.awaitRuns(text, 1);
+            Set<ObjectName> before = clients.queryNames(producers, null);
+            assertThat(before).as("the test's own").isNotEmpty();
+
+            broker.send(own + "-key", text + "0");
+            probe.awaitDeadLetter(text + "0");
+
+            assertThat(broker.parked(own + "-key")).hasSize(1);
+            Probe.soon().until(() -> before.containsAll(clients.queryNames(producers, null)));
         }
     }
 

@@ -42,7 +42,7 @@ import software.amazon.awssdk.services.sqs.model.Message;
 import software.amazon.awssdk.services.sqs.model.ReceiveMessageRequest;
 import software.amazon.awssdk.services.sqs.model.ReceiveMessageResponse;
 
-/** Spring Cloud AWS's own container, over a queue in memory that delivers each message once. */
+/** Spring Cloud AWS's own container, over a queue in memory. */
 class SqsIT {
 
     private static final Probe probe = new Probe();
@@ -57,6 +57,12 @@ class SqsIT {
             undeleted.put(id, text);
             ready.add(
                     Message.builder().messageId(id).receiptHandle(id).body(text).build());
+        }
+
+        /** Does what the visibility timeout would. */
+        void showAgain() {
+            undeleted.forEach((id, text) -> ready.add(
+                    Message.builder().messageId(id).receiptHandle(id).body(text).build()));
         }
 
         @Override
@@ -130,6 +136,8 @@ class SqsIT {
                 queue.send(text);
                 queue.send(text);
                 soon().until(() -> app.bean(Engine.class).waiting() == 2);
+                queue.showAgain();
+                soon().until(() -> app.bean(Engine.class).waiting() == 4);
                 assertThat(queue.undeleted).hasSize(2);
             }
             soon().until(queue.undeleted::isEmpty);
