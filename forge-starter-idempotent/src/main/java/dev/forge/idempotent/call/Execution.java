@@ -174,8 +174,15 @@ public final class Execution extends Completion {
 
     @Override
     public CompletableFuture<?> threw(Throwable failure) {
-        Stage.Outcome outcome =
-                call.operation.keepsKeyAfter(failure) ? Stage.Outcome.UNKNOWN : transaction.outcomeAfter(failure);
+        return endAs(call.operation.keepsKeyAfter(failure) ? Stage.Outcome.UNKNOWN : transaction.outcomeAfter(failure));
+    }
+
+    /** The work was cancelled, and what is left of it depends on its transaction. */
+    CompletableFuture<?> cancelled() {
+        return transaction.stage().then(outcome -> endAs(transaction.outcomeAfterCancellation(outcome)));
+    }
+
+    private CompletableFuture<?> endAs(Stage.Outcome outcome) {
         return outcome == Stage.Outcome.DONE ? endWith(transaction.value()) : end(outcome, Result.NONE);
     }
 

@@ -16,6 +16,7 @@ import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -25,17 +26,52 @@ public final class ReactiveCall {
 
     private ReactiveCall() {}
 
-    public static Mono<Object> mono(GuardedCall call, Invocation body) {
+    /**
+     * A method that has started goes on when its subscriber cancels, so that a retry finds it done and not half done. Work
+     * in the subscriber's transaction is the exception: what it wrote after the rollback would commit alone.
+     */
+    public static Mono<Object> mono(GuardedCall given, Invocation body) {
         return Mono.deferContextual(context -> {
-            Invocation subscription = () -> {
-                Completion completion = Completion.innermost();
-                return Mono.from(publisher(body.run()))
-                        .contextWrite(contextOf(context, completion))
-                        .toFuture();
-            };
-            return Mono.fromFuture(FutureCall.runOn(
-                    EventLoops.likeThisThread(call.calls.executor()), childOf(context, call), subscription));
+            GuardedCall call = childOf(context, given);
+            if (transactionIn(context) == null) {
+                return answer(call, () -> work(body, context).toFuture());
+            }
+            Sinks.Empty<Object> cancelled = Sinks.empty();
+            return answer(
+                            call,
+                            () -> until(cancelled.asMono(), call, work(body, context))
+                                    .toFuture())
+                    .doOnCancel(cancelled::tryEmitEmpty);
         });
+    }
+
+    private static Mono<Object> answer(GuardedCall call, Invocation subscription) {
+        if (!holdsBlockingTransaction()) {
+            return Mono.fromFuture(
+                    FutureCall.runOn(EventLoops.likeThisThread(call.calls.executor()), call, subscription));
+        }
+        try {
+            return Mono.fromFuture(FutureCall.run(call, subscription));
+        } catch (Throwable failure) {
+            return Mono.error(failure);
+        }
+    }
+
+    private static Mono<Object> work(Invocation body, ContextView context) throws Throwable {
+        Completion completion = Completion.innermost();
+        return Mono.from(publisher(body.run())).contextWrite(contextOf(context, completion));
+    }
+
+    /** Cancels the work with its subscriber. It then gives no signal, and the current call ends with its transaction. */
+    private static Mono<Object> until(Mono<Object> cancelled, GuardedCall call, Mono<Object> work) {
+        Completion current = Completion.innermost();
+        Mono<Boolean> stop = cancelled.thenReturn(true);
+        return work.timeout(stop, Mono.defer(() -> {
+            if (current instanceof Execution running && running.call.equals(call)) {
+                running.cancelled();
+            }
+            return Mono.never();
+        }));
     }
 
     /** A stream is guarded but not replayed. A subscriber who cancels has had part of it, so that is done too. */
@@ -43,8 +79,7 @@ public final class ReactiveCall {
         return Flux.deferContextual(context -> {
             GuardedCall call = childOf(context, given);
             Executor resume = EventLoops.likeThisThread(call.calls.executor());
-            CompletableFuture<ClaimResult> claimed =
-                    call.claim(false).whenCompleteAsync((result, failure) -> {}, call.calls.carryingContext(resume));
+            CompletableFuture<ClaimResult> claimed = claim(call, resume);
             AtomicBoolean taken = new AtomicBoolean();
             return Mono.fromFuture(claimed, true)
                     .doOnCancel(() -> {
@@ -58,6 +93,21 @@ public final class ReactiveCall {
                             ? guarded(run.completion(), body, context, resume)
                             : started(() -> call.withoutKey(decision, body, Mono::justOrEmpty)));
         });
+    }
+
+    /** The future ends on the thread on which the method is to start. */
+    private static CompletableFuture<ClaimResult> claim(GuardedCall call, Executor resume) {
+        CompletableFuture<ClaimResult> claimed = call.claim(false);
+        if (!holdsBlockingTransaction()) {
+            return claimed.whenCompleteAsync((result, failure) -> {}, call.calls.carryingContext(resume));
+        }
+        call.calls.engine().await(claimed.exceptionally(failure -> null));
+        return claimed;
+    }
+
+    /** If so, the method must start on this thread, or its JDBC work would run outside that transaction. */
+    private static boolean holdsBlockingTransaction() {
+        return TransactionTracker.isAnyOpenOnThisThread() && !EventLoops.isCurrent();
     }
 
     private static Flux<Object> guarded(Completion completion, Invocation body, ContextView context, Executor resume) {
@@ -106,13 +156,17 @@ public final class ReactiveCall {
         });
     }
 
-    private static void follow(ContextView context, TransactionTracker work, Executor pool) {
+    private static @Nullable TransactionSynchronizationManager transactionIn(ContextView context) {
         if (!context.hasKey(TransactionContext.class)) {
-            return;
+            return null;
         }
-        TransactionSynchronizationManager transaction =
-                new TransactionSynchronizationManager(context.get(TransactionContext.class));
-        if (transaction.isSynchronizationActive() && transaction.isActualTransactionActive()) {
+        var transaction = new TransactionSynchronizationManager(context.get(TransactionContext.class));
+        return transaction.isSynchronizationActive() && transaction.isActualTransactionActive() ? transaction : null;
+    }
+
+    private static void follow(ContextView context, TransactionTracker work, Executor pool) {
+        TransactionSynchronizationManager transaction = transactionIn(context);
+        if (transaction != null) {
             Stage stage = work.opened(null);
             transaction.registerSynchronization(new TransactionSynchronization() {
                 @Override

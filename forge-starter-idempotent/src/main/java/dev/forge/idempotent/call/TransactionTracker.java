@@ -44,6 +44,11 @@ public final class TransactionTracker {
         return ended;
     }
 
+    static boolean isAnyOpenOnThisThread() {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                && TransactionSynchronizationManager.isActualTransactionActive();
+    }
+
     /** The transaction of the method's latest attempt. It is done from the start if there was none. */
     Stage stage() {
         return stage;
@@ -57,8 +62,7 @@ public final class TransactionTracker {
     /** Runs the method, and follows the transaction that is open around it. Retrying advice may do so again. */
     public @Nullable Object watch(Invocation method) throws Throwable {
         returned = false;
-        if (TransactionSynchronizationManager.isSynchronizationActive()
-                && TransactionSynchronizationManager.isActualTransactionActive()) {
+        if (isAnyOpenOnThisThread()) {
             TransactionSynchronizationManager.registerSynchronization(
                     new Synchronization(opened(Thread.currentThread())));
         }
@@ -127,6 +131,14 @@ public final class TransactionTracker {
     @Nullable
     Object value() {
         return value;
+    }
+
+    /** What a cancellation means, once the transaction has ended so. A commit may have kept a part of the work. */
+    Outcome outcomeAfterCancellation(Outcome ofTransaction) {
+        if (returned || ofTransaction == Outcome.FAILED) {
+            return ofTransaction;
+        }
+        return stage == NONE ? Outcome.FAILED : Outcome.UNKNOWN;
     }
 
     /** What an exception means. If the method itself had returned, it came from the commit or from after it. */

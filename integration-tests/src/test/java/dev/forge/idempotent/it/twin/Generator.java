@@ -42,7 +42,8 @@ final class Generator {
         };
         KeyKind key = switch (entry) {
             case SERVICE -> oneOf(KeyKind.DEFAULT, KeyKind.REPLAYING, KeyKind.BUSINESS, KeyKind.EXCLUSIVE);
-            case MVC, WEBFLUX -> oneOf(KeyKind.DEFAULT, KeyKind.REPLAYING, KeyKind.BUSINESS, KeyKind.EXCLUSIVE, KeyKind.CLIENT);
+            case MVC, WEBFLUX ->
+                oneOf(KeyKind.DEFAULT, KeyKind.REPLAYING, KeyKind.BUSINESS, KeyKind.EXCLUSIVE, KeyKind.CLIENT);
             case TEMPLATE -> oneOf(KeyKind.BUSINESS, KeyKind.BUSINESS, KeyKind.EXCLUSIVE);
             case LISTENER -> oneOf(KeyKind.DEFAULT, KeyKind.DEFAULT, KeyKind.BUSINESS, KeyKind.NONE);
         };
