@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.codec.BinaryResultCodec;
-import dev.forge.idempotent.codec.Hasher;
+import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import dev.forge.idempotent.spi.StoredRecord.Result;

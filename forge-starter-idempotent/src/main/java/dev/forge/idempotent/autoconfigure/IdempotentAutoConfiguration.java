@@ -18,7 +18,7 @@ import dev.forge.idempotent.caller.CallerFinder;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.caller.SpringSecurity;
 import dev.forge.idempotent.caller.ThreadContext;
-import dev.forge.idempotent.codec.Hasher;
+import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.engine.Observer;

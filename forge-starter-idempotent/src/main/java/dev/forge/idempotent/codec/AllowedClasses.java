@@ -1,5 +1,8 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Input;
+import dev.forge.idempotent.codec.value.Scalar;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.springframework.util.ClassUtils;
@@ -46,7 +49,7 @@ record AllowedClasses(List<String> packages, ClassLoader loader) {
     private boolean allows(String name) {
         return packages.stream().anyMatch(allowed -> contains(allowed, name))
                 || name.equals(Object.class.getName())
-                || Leaf.isNamed(name)
+                || Scalar.isNamed(name)
                 || SHORT_LIST.matcher(name).matches();
     }
 

@@ -2,6 +2,11 @@ package dev.forge.idempotent.codec;
 
 import dev.forge.idempotent.ResultCodec;
 import dev.forge.idempotent.codec.ResultWriter.Purpose;
+import dev.forge.idempotent.codec.value.ClassLayout;
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Input;
+import dev.forge.idempotent.codec.value.Output;
+import dev.forge.idempotent.codec.value.Types;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
@@ -25,8 +30,8 @@ public final class BinaryResultCodec implements ResultCodec {
     private static final int CHECKSUM_BYTES = 4;
 
     private final int maxBytes;
-    private final Slot.Registry slots;
-    private final ConcurrentMap<Type, Slot> roots = new ConcurrentHashMap<>();
+    private final DeclaredType.Registry types;
+    private final ConcurrentMap<Type, DeclaredType> roots = new ConcurrentHashMap<>();
 
     /**
      * Creates a codec that gives up on a result as soon as it takes more than {@code maxBytes}. It restores declared
@@ -45,7 +50,8 @@ public final class BinaryResultCodec implements ResultCodec {
             throw new IllegalArgumentException("maxBytes must not be negative");
         }
         this.maxBytes = maxBytes;
-        this.slots = new Slot.Registry(new AllowedClasses(List.copyOf(packages), loader), new ConcurrentHashMap<>());
+        this.types =
+                new DeclaredType.Registry(new AllowedClasses(List.copyOf(packages), loader), new ConcurrentHashMap<>());
     }
 
     /**
@@ -53,12 +59,12 @@ public final class BinaryResultCodec implements ResultCodec {
      * arguments. Returns null otherwise, though single values may still be refused.
      */
     public static @Nullable String whyNotReplayable(Type type) {
-        return whyNotReplayable(Declared.of(type, Map.of()));
+        return whyNotReplayable(GenericType.of(type, Map.of()));
     }
 
-    private static @Nullable String whyNotReplayable(Declared type) {
-        String reason = Shape.whyStream(type.raw());
-        for (Declared argument : type.arguments()) {
+    private static @Nullable String whyNotReplayable(GenericType type) {
+        String reason = Types.whyStream(type.raw());
+        for (GenericType argument : type.arguments()) {
             reason = reason != null ? reason : whyNotReplayable(argument);
         }
         return reason;
@@ -77,31 +83,31 @@ public final class BinaryResultCodec implements ResultCodec {
         }
     }
 
-    private static void requireStorable(Slot slot) {
-        Class<?> type = slot.raw();
+    private static void requireStorable(DeclaredType declared) {
+        Class<?> type = declared.raw();
         if (type.isPrimitive() || type == Void.class || type == Object.class) {
             return;
         }
         if (!Modifier.isAbstract(type.getModifiers())) {
-            slot.writer(type);
+            declared.writer(type);
         } else if (Calendar.class.isAssignableFrom(type)) {
             // No subclass can be stored either.
-            Shape.of(type);
+            ClassLayout.of(type);
         }
-        boolean stock = Shape.isContainer(type) && Shape.isJdk(type);
+        boolean stock = Types.isContainer(type) && Types.isJdk(type);
         if (stock || type.isArray() || type == Optional.class) {
-            requireStorable(slot.element());
+            requireStorable(declared.element());
         }
     }
 
     @Override
     public byte[] encode(Object value, Type type) {
-        Slot slot = root(type);
+        DeclaredType declared = root(type);
         try {
-            ResultWriter writer = write(slot, value, Purpose.STORING);
+            ResultWriter writer = write(declared, value, Purpose.STORING);
             Output out = writer.bytes();
             if (!writer.proven()) {
-                tryOut(slot, value, out);
+                tryOut(declared, value, out);
             }
             return out.fixed(checksum(out.from(0)), CHECKSUM_BYTES).toArray();
         } catch (CodecException refusal) {
@@ -125,13 +131,13 @@ public final class BinaryResultCodec implements ResultCodec {
     }
 
     /** Decodes what was just written, and checks that the copy holds what the original does. */
-    private void tryOut(Slot slot, Object value, Output written) {
-        Object copy = read(slot, written.reader());
+    private void tryOut(DeclaredType declared, Object value, Output written) {
+        Object copy = read(declared, written.reader());
         // Set.copyOf and its kin may reorder what they are given, which leaves it equal.
-        if (!same(written, write(slot, copy, Purpose.STORING).bytes())
+        if (!same(written, write(declared, copy, Purpose.STORING).bytes())
                 && !same(
-                        write(slot, value, Purpose.COMPARING).bytes(),
-                        write(slot, copy, Purpose.COMPARING).bytes())) {
+                        write(declared, value, Purpose.COMPARING).bytes(),
+                        write(declared, copy, Purpose.COMPARING).bytes())) {
             throw new CodecException("a constructor or a parser changes it when it is restored");
         }
     }
@@ -140,20 +146,20 @@ public final class BinaryResultCodec implements ResultCodec {
         return one.from(0).equals(other.from(0));
     }
 
-    private ResultWriter write(Slot slot, @Nullable Object value, Purpose purpose) {
-        ResultWriter writer = new ResultWriter(slot, maxBytes, purpose);
+    private ResultWriter write(DeclaredType declared, @Nullable Object value, Purpose purpose) {
+        ResultWriter writer = new ResultWriter(declared, maxBytes, purpose);
         writer.bytes().tag(VERSION);
-        writer.value(slot, value);
+        writer.value(declared, value);
         return writer;
     }
 
-    private static @Nullable Object read(Slot slot, Input in) {
+    private static @Nullable Object read(DeclaredType declared, Input in) {
         if (in.tag() != VERSION) {
             throw Input.damaged();
         }
         Object value;
         try {
-            value = new ResultReader(slot, in).value(slot);
+            value = new ResultReader(declared, in).value(declared);
         } catch (StackOverflowError endless) {
             throw new CodecException("a member of a set or a map has a hashCode that runs round a cycle");
         } catch (LinkageError e) {
@@ -165,9 +171,11 @@ public final class BinaryResultCodec implements ResultCodec {
         return value;
     }
 
-    private Slot root(Type type) {
-        Slot slot = roots.get(type);
-        return slot != null ? slot : roots.computeIfAbsent(type, key -> slots.of(Declared.of(key, Map.of())));
+    private DeclaredType root(Type type) {
+        DeclaredType declared = roots.get(type);
+        return declared != null
+                ? declared
+                : roots.computeIfAbsent(type, key -> types.of(GenericType.of(key, Map.of())));
     }
 
     static int checksum(ByteBuffer bytes) {

@@ -1,5 +1,7 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Types;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -64,7 +66,7 @@ final class CollectionKind {
         if (CLASSES.contains(type) && type != EnumMap.class) {
             return type;
         }
-        boolean plain = Shape.isJdk(type)
+        boolean plain = Types.isJdk(type)
                 || Stream.of("kotlin.collections.", "org.hibernate.", "com.google.common.collect.")
                         .anyMatch(type.getName()::startsWith);
         if (!plain
@@ -79,7 +81,7 @@ final class CollectionKind {
         if (Set.class.isAssignableFrom(type)) {
             return SortedSet.class.isAssignableFrom(type) ? TreeSet.class : LinkedHashSet.class;
         }
-        boolean view = Shape.isJdk(type) && Collection.class.isAssignableFrom(type);
+        boolean view = Types.isJdk(type) && Collection.class.isAssignableFrom(type);
         return view || List.class.isAssignableFrom(type) ? ArrayList.class : null;
     }
 

@@ -1,6 +1,9 @@
 package dev.forge.idempotent.codec;
 
-import dev.forge.idempotent.codec.Foreign.Call;
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Libraries;
+import dev.forge.idempotent.codec.value.LibraryType;
+import dev.forge.idempotent.codec.value.LibraryType.Call;
 import java.util.function.Consumer;
 
 /** Keeps the storing of a result from loading what the method did not load. */
@@ -9,7 +12,7 @@ final class LazyLoading {
     private static final ClassValue<Consumer<Object>> CHECKS = new ClassValue<>() {
         @Override
         protected Consumer<Object> computeValue(Class<?> type) {
-            Foreign lazy = Foreign.find(type, LibraryViews.HIBERNATE_PROXY, LibraryViews.HIBERNATE_COLLECTION);
+            LibraryType lazy = LibraryType.find(type, Libraries.HIBERNATE_PROXY, Libraries.HIBERNATE_COLLECTION);
             if (lazy == null) {
                 return value -> {};
             }

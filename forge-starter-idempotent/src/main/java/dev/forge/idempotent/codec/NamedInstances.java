@@ -1,5 +1,6 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.Types;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -14,9 +15,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * The instances of a class that stand in constants, such as {@code Status.PAID}. Where the class has no {@code equals},
- * a copy would fail the caller's comparison, so a result holds the constant's name. So it does for libraries' values,
- * which compare their own constants by identity.
+ * The instances of a class that constants hold, such as {@code Status.PAID}. They are stored by the constant's name where
+ * a copy would fail the caller's comparison: if the class has no {@code equals}, or is a library's value, since libraries
+ * compare their own constants by identity.
  */
 final class NamedInstances {
 
@@ -28,7 +29,7 @@ final class NamedInstances {
     /** Null if the class has none, or if a copy is as good. */
     static @Nullable NamedInstances of(Class<?> type) {
         boolean hasEquals = ClassUtils.getMethod(type, "equals", Object.class).getDeclaringClass() != Object.class;
-        if (Shape.isJdk(type) || Shape.isContainer(type) || (hasEquals && !AllowedClasses.isShortListed(type))) {
+        if (Types.isJdk(type) || Types.isContainer(type) || (hasEquals && !AllowedClasses.isShortListed(type))) {
             return null;
         }
         NamedInstances found = new NamedInstances();
@@ -52,7 +53,7 @@ final class NamedInstances {
         List<@Nullable Class<?>> next = new ArrayList<>(List.of(type));
         while (!next.isEmpty()) {
             Class<?> holder = next.remove(0);
-            if (holder != null && !Shape.isJdk(holder) && holders.add(holder)) {
+            if (holder != null && !Types.isJdk(holder) && holders.add(holder)) {
                 next.add(holder.getSuperclass());
                 next.addAll(List.of(holder.getInterfaces()));
                 next.add(holder.getEnclosingClass());

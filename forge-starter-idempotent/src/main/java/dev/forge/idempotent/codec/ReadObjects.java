@@ -1,5 +1,7 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Input;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -94,7 +96,10 @@ final class ReadObjects {
         afterCycle.add(step);
     }
 
-    /** A hundred objects that each refer twice to the next take few bytes, and {@code hashCode} would never end. */
+    /**
+     * Refuses a result whose {@code hashCode} would take exponential time, such as a chain of a hundred objects that each
+     * refer twice to the next.
+     */
     void beforeHashing() {
         if (weight > MAX_HASHED) {
             throw new CodecException("it shares too many objects among the members of a set or a map");

@@ -1,5 +1,9 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.ClassLayout;
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Input;
+import dev.forge.idempotent.codec.value.Scalar;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -9,17 +13,17 @@ import java.util.Optional;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one result, and refuses every value that its slot's declared type does not allow. */
+/** Reads one result, and refuses every value that its declared type does not allow. */
 final class ResultReader {
 
-    private final Slot root;
+    private final DeclaredType root;
     private final Input in;
     private final ReadObjects objects = new ReadObjects();
     private final List<Class<?>> names = new ArrayList<>();
     private int depth;
     private int insideNamed;
 
-    ResultReader(Slot root, Input in) {
+    ResultReader(DeclaredType root, Input in) {
         this.root = root;
         this.in = in;
     }
@@ -33,65 +37,65 @@ final class ResultReader {
     }
 
     @Nullable
-    Object value(Slot slot) {
+    Object value(DeclaredType declared) {
         Object value = null;
-        if (!in.skip(Slot.NULL)) {
-            if (depth++ > Shape.MAX_DEPTH) {
+        if (!in.skip(ResultTag.NULL)) {
+            if (depth++ > ClassLayout.MAX_DEPTH) {
                 throw Input.damaged();
             }
             objects.countValue();
             try {
-                value = tagged(slot, in.tag());
+                value = tagged(declared, in.tag());
             } catch (RuntimeException e) {
-                throw CodecException.of(slot.raw(), e);
+                throw CodecException.of(declared.raw(), e);
             }
             depth--;
         }
-        if (!slot.holds(value)) {
-            throw slot.changed();
+        if (!declared.holds(value)) {
+            throw declared.changed();
         }
         return value;
     }
 
-    private Object tagged(Slot slot, int tag) {
+    private Object tagged(DeclaredType declared, int tag) {
         return switch (tag) {
-            case Slot.OBJECT -> exact(slot).form().read(this);
-            case Slot.NAMED -> named(slot);
-            case Slot.CONSTANT -> constant(exact(slot));
-            case Slot.REFERENCE -> objects.referredTo(in.unsigned());
-            case Slot.AGAIN -> again(slot);
-            case Slot.OPTIONAL -> Optional.ofNullable(value(slot.element()));
-            case Slot.CONTAINER -> container(slot);
-            case Slot.ARRAY -> array(slot);
+            case ResultTag.OBJECT -> exact(declared).serializer().read(this);
+            case ResultTag.NAMED -> named(declared);
+            case ResultTag.CONSTANT -> constant(exact(declared));
+            case ResultTag.REFERENCE -> objects.referredTo(in.unsigned());
+            case ResultTag.AGAIN -> again(declared);
+            case ResultTag.OPTIONAL -> Optional.ofNullable(value(declared.element()));
+            case ResultTag.CONTAINER -> container(declared);
+            case ResultTag.ARRAY -> array(declared);
             default -> {
-                Leaf<?> leaf = Leaf.withTag(tag);
-                if (leaf == null) {
+                Scalar<?> scalar = Scalar.withTag(tag);
+                if (scalar == null) {
                     throw Input.damaged();
                 }
-                yield leaf.reader().apply(in);
+                yield scalar.reader().apply(in);
             }
         };
     }
 
-    private Slot exact(Slot slot) {
-        return admit(slot.proven((int) in.fixed(4)));
+    private DeclaredType exact(DeclaredType declared) {
+        return admit(declared.proven((int) in.fixed(4)));
     }
 
-    private Slot admit(Slot exact) {
+    private DeclaredType admit(DeclaredType exact) {
         if (insideNamed > 0) {
             root.admit(exact);
         }
         return exact;
     }
 
-    private Object named(Slot slot) {
+    private Object named(DeclaredType declared) {
         int position = Math.toIntExact(in.unsigned());
         if (position == 0) {
-            names.add(slot.classes().load(in.text()));
+            names.add(declared.classes().load(in.text()));
         }
-        Slot exact = slot.narrowedTo(names.get((position == 0 ? names.size() : position) - 1));
+        DeclaredType exact = declared.narrowedTo(names.get((position == 0 ? names.size() : position) - 1));
         int tag = in.tag();
-        if (tag == Slot.NAMED) {
+        if (tag == ResultTag.NAMED) {
             throw Input.damaged();
         }
         insideNamed++;
@@ -100,7 +104,7 @@ final class ResultReader {
         return value;
     }
 
-    private Object constant(Slot exact) {
+    private Object constant(DeclaredType exact) {
         NamedInstances constants = exact.constants();
         Object constant = constants == null ? null : constants.named(in.text());
         if (constant == null || (int) in.fixed(4) != ResultWriter.stateOf(exact, constant)) {
@@ -109,34 +113,34 @@ final class ResultReader {
         return constant;
     }
 
-    private Object again(Slot slot) {
+    private Object again(DeclaredType declared) {
         long number = in.unsigned();
-        if (in.tag() != Slot.OBJECT) {
+        if (in.tag() != ResultTag.OBJECT) {
             throw Input.damaged();
         }
-        return objects.complete(number, tagged(slot, Slot.OBJECT));
+        return objects.complete(number, tagged(declared, ResultTag.OBJECT));
     }
 
-    private Object container(Slot slot) {
+    private Object container(DeclaredType declared) {
         int kind = in.tag();
         Class<?> type = CollectionKind.CLASSES.get(kind);
-        Slot element = Map.class.isAssignableFrom(type) ? slot.key() : slot.element();
+        DeclaredType element = Map.class.isAssignableFrom(type) ? declared.key() : declared.element();
         Class<?> elementClass = (CollectionKind.isOfEnums(kind) ? admit(element) : element).raw();
         Object container = CollectionKind.create(type, in.tag(), elementClass);
         int number = objects.begin(container);
-        fill(slot, container);
+        fill(declared, container);
         objects.end(number);
         objects.forget(number);
         return container;
     }
 
-    private Object array(Slot slot) {
-        if (!slot.raw().isArray()) {
-            throw slot.changed();
+    private Object array(DeclaredType declared) {
+        if (!declared.raw().isArray()) {
+            throw declared.changed();
         }
         List<@Nullable Object> items = new ArrayList<>();
-        fill(slot, items);
-        Object array = Array.newInstance(slot.raw().getComponentType(), items.size());
+        fill(declared, items);
+        Object array = Array.newInstance(declared.raw().getComponentType(), items.size());
         for (int i = 0; i < items.size(); i++) {
             Array.set(array, i, items.get(i));
         }
@@ -145,21 +149,22 @@ final class ResultReader {
 
     /** Replaces a collection's or map's contents with the stored elements. */
     @SuppressWarnings("unchecked") // each element has been checked against its declared type
-    void fill(Slot slot, Object container) {
+    void fill(DeclaredType declared, Object container) {
         if (container instanceof Map) {
-            fill(slot, (Map<@Nullable Object, @Nullable Object>) container);
+            fill(declared, (Map<@Nullable Object, @Nullable Object>) container);
         } else {
-            fill(slot, (Collection<@Nullable Object>) container);
+            fill(declared, (Collection<@Nullable Object>) container);
         }
     }
 
-    private void fill(Slot slot, Map<@Nullable Object, @Nullable Object> map) {
+    private void fill(DeclaredType declared, Map<@Nullable Object, @Nullable Object> map) {
         map.clear();
         int count = 0;
-        for (; !in.skip(Slot.END); count++) {
-            Object key = value(slot.key());
-            Object value = value(slot.element());
-            // Text needs no field of an unfinished object, unless it has to keep its place behind a key that does.
+        for (; !in.skip(ResultTag.END); count++) {
+            Object key = value(declared.key());
+            Object value = value(declared.element());
+            // Inside a cycle a key's hashCode may read fields that are not set yet, so the entry is put later.
+            // A string is safe, unless earlier entries are waiting and it would overtake them.
             if (objects.inCycle() && !(key instanceof String && map.size() == count)) {
                 objects.afterCycle(() -> put(map, key, value));
             } else {
@@ -167,7 +172,7 @@ final class ResultReader {
             }
         }
         if (map.size() != count) {
-            checkSize(slot, map::size, count);
+            checkSize(declared, map::size, count);
         }
     }
 
@@ -178,12 +183,12 @@ final class ResultReader {
         map.put(key, value);
     }
 
-    private void fill(Slot slot, Collection<@Nullable Object> items) {
+    private void fill(DeclaredType declared, Collection<@Nullable Object> items) {
         items.clear();
         boolean hashes = !(items instanceof List);
         int count = 0;
-        for (; !in.skip(Slot.END); count++) {
-            Object item = value(slot.element());
+        for (; !in.skip(ResultTag.END); count++) {
+            Object item = value(declared.element());
             if (!hashes) {
                 items.add(item);
             } else if (objects.inCycle()) {
@@ -193,7 +198,7 @@ final class ResultReader {
             }
         }
         if (items.size() != count) {
-            checkSize(slot, items::size, count);
+            checkSize(declared, items::size, count);
         }
     }
 
@@ -202,10 +207,10 @@ final class ResultReader {
         items.add(item);
     }
 
-    private void checkSize(Slot slot, IntSupplier size, int count) {
+    private void checkSize(DeclaredType declared, IntSupplier size, int count) {
         Runnable check = () -> {
             if (size.getAsInt() != count) {
-                throw new CodecException("elements of " + slot.raw().getName() + " that differed are now equal");
+                throw new CodecException("elements of " + declared.raw().getName() + " that differed are now equal");
             }
         };
         if (objects.inCycle()) {

@@ -1,5 +1,10 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.ClassLayout;
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Output;
+import dev.forge.idempotent.codec.value.Scalar;
+import dev.forge.idempotent.codec.value.Types;
 import java.lang.reflect.Array;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -20,13 +25,13 @@ final class ResultWriter {
     /** Why a result is written. */
     enum Purpose {
         STORING,
-        /** The order of sets and maps is lost, and with it all that is numbered in that order. */
+        /** To compare a copy with its original. Sets and maps are sorted, so objects and names get no numbers. */
         COMPARING,
         /** For {@link #stateOf}. */
         DESCRIBING
     }
 
-    private final Slot root;
+    private final DeclaredType root;
     private final Output out;
     private final Purpose purpose;
     private final WrittenObjects objects = new WrittenObjects();
@@ -36,7 +41,7 @@ final class ResultWriter {
     private boolean cyclic;
     private boolean needsTrial;
 
-    ResultWriter(Slot root, int maxBytes, Purpose purpose) {
+    ResultWriter(DeclaredType root, int maxBytes, Purpose purpose) {
         this.root = root;
         this.out = new Output(maxBytes);
         this.purpose = purpose;
@@ -46,13 +51,13 @@ final class ResultWriter {
      * A checksum of what a constant holds now. Without it a shared {@code R.OK} that each call fills in would replay
      * with another caller's data. It is 0 for one whose fields cannot be stored, if they are final.
      */
-    static int stateOf(Slot exact, Object constant) {
+    static int stateOf(DeclaredType exact, Object constant) {
         if (AllowedClasses.isShortListed(exact.raw())) {
             return 0;
         }
         try {
             ResultWriter writer = new ResultWriter(exact, MAX_CONSTANT_BYTES, Purpose.DESCRIBING);
-            writer.object(exact, exact.form(), constant);
+            writer.object(exact, exact.serializer(), constant);
             return BinaryResultCodec.checksum(writer.out.from(0));
         } catch (CodecException holdsMoreThanData) {
             ReflectionUtils.doWithFields(exact.raw(), field -> {
@@ -68,7 +73,7 @@ final class ResultWriter {
         return out;
     }
 
-    /** Notes that reading runs a constructor or a parser, which may change what it is given. */
+    /** Asks for the result to be read back and compared, since reading runs a constructor or a parser that may change it. */
     void needsTrial() {
         needsTrial = true;
     }
@@ -77,19 +82,19 @@ final class ResultWriter {
         return !needsTrial && !cyclic;
     }
 
-    void value(Slot slot, @Nullable Object value) {
+    void value(DeclaredType declared, @Nullable Object value) {
         if (value == null) {
-            out.tag(Slot.NULL);
+            out.tag(ResultTag.NULL);
             return;
         }
-        if (depth++ > Shape.MAX_DEPTH) {
-            throw new CodecException("it is nested more than " + Shape.MAX_DEPTH + " levels deep");
+        if (depth++ > ClassLayout.MAX_DEPTH) {
+            throw new CodecException("it is nested more than " + ClassLayout.MAX_DEPTH + " levels deep");
         }
         try {
-            if (value instanceof String text && slot.holds(text)) {
-                Leaf.writeText(out, text);
+            if (value instanceof String text && declared.holds(text)) {
+                Scalar.writeText(out, text);
             } else {
-                slot.writer(value.getClass()).write(this, value);
+                declared.writer(value.getClass()).write(this, value);
             }
         } catch (RuntimeException e) {
             throw CodecException.of(value.getClass(), e);
@@ -97,21 +102,21 @@ final class ResultWriter {
         depth--;
     }
 
-    void leaf(Leaf<?> leaf, Object value) {
-        needsTrial |= leaf.parsed();
-        leaf.write(out, value);
+    void scalar(Scalar<?> scalar, Object value) {
+        needsTrial |= scalar.parsed();
+        scalar.write(out, value);
     }
 
-    void optional(Slot slot, Optional<?> optional) {
-        out.tag(Slot.OPTIONAL);
-        value(slot.element(), optional.orElse(null));
+    void optional(DeclaredType declared, Optional<?> optional) {
+        out.tag(ResultTag.OPTIONAL);
+        value(declared.element(), optional.orElse(null));
     }
 
     /** A class's name is written once in a result, and after that its position among the names. */
-    void named(Class<?> type, Slot.Writer writer, Object value) {
+    void named(Class<?> type, DeclaredType.Writer writer, Object value) {
         names = names != null && purpose == Purpose.STORING ? names : new ArrayList<>();
         int index = names.indexOf(type);
-        out.tag(Slot.NAMED).unsigned(index + 1L);
+        out.tag(ResultTag.NAMED).unsigned(index + 1L);
         if (index < 0) {
             names.add(type);
             out.text(type.getTypeName());
@@ -121,17 +126,17 @@ final class ResultWriter {
         insideNamed--;
     }
 
-    void constant(Slot exact, String name, Object value) {
+    void constant(DeclaredType exact, String name, Object value) {
         admit(exact);
-        out.tag(Slot.CONSTANT).fixed(exact.classId(), 4).text(name);
+        out.tag(ResultTag.CONSTANT).fixed(exact.classId(), 4).text(name);
         out.fixed(purpose == Purpose.DESCRIBING ? 0 : stateOf(exact, value), 4);
     }
 
-    void object(Slot exact, Form form, Object value) {
+    void object(DeclaredType exact, Serializer serializer, Object value) {
         admit(exact);
-        if (!(form instanceof FieldsForm fields)) {
-            out.tag(Slot.OBJECT).fixed(exact.classId(), 4);
-            form.write(this, value);
+        if (!(serializer instanceof FieldSerializer fields)) {
+            out.tag(ResultTag.OBJECT).fixed(exact.classId(), 4);
+            serializer.write(this, value);
             return;
         }
         boolean numbered = purpose == Purpose.STORING;
@@ -139,18 +144,18 @@ final class ResultWriter {
         int known = fields.isMadeFirst() || cyclic ? objects.numberOf(value) : WrittenObjects.UNKNOWN;
         cyclic |= level != WrittenObjects.UNKNOWN;
         if (known != WrittenObjects.UNKNOWN || (!numbered && level != WrittenObjects.UNKNOWN)) {
-            out.tag(Slot.REFERENCE).unsigned(numbered ? known : level);
+            out.tag(ResultTag.REFERENCE).unsigned(numbered ? known : level);
             return;
         }
         if (level != WrittenObjects.UNKNOWN) {
             // A record inside itself. The reader has not made it yet, so it gets the fields here and keeps this one.
-            out.tag(Slot.AGAIN).unsigned(objects.numberAt(level));
+            out.tag(ResultTag.AGAIN).unsigned(objects.numberAt(level));
         }
         int number = objects.begin(value);
         if (numbered && fields.isMadeFirst()) {
             objects.remember(value, number);
         }
-        out.tag(Slot.OBJECT).fixed(exact.classId(), 4);
+        out.tag(ResultTag.OBJECT).fixed(exact.classId(), 4);
         fields.write(this, value);
         objects.end();
         if (level != WrittenObjects.UNKNOWN) {
@@ -158,49 +163,52 @@ final class ResultWriter {
         }
     }
 
-    private void admit(Slot exact) {
+    private void admit(DeclaredType exact) {
         if (insideNamed > 0) {
             root.admit(exact);
         }
     }
 
-    void array(Slot slot, Object array) {
-        out.tag(Slot.ARRAY);
+    void array(DeclaredType declared, Object array) {
+        out.tag(ResultTag.ARRAY);
         for (int i = 0, length = Array.getLength(array); i < length; i++) {
-            element(slot.element(), Array.get(array, i));
+            element(declared.element(), Array.get(array, i));
         }
-        out.tag(Slot.END);
+        out.tag(ResultTag.END);
     }
 
-    /** One that is only shared is copied: two fields with the same {@code List.of()} must not get one modifiable list. */
-    void container(Slot slot, int kind, Object container) {
+    /**
+     * Only a collection that contains itself is written as a reference. One that two fields share is written twice, or
+     * two fields that held {@code List.of()} would come back with one modifiable list.
+     */
+    void container(DeclaredType declared, int kind, Object container) {
         int level = objects.levelOf(container);
         if (level != WrittenObjects.UNKNOWN) {
             cyclic = true;
-            out.tag(Slot.REFERENCE).unsigned(purpose == Purpose.STORING ? objects.numberAt(level) : level);
+            out.tag(ResultTag.REFERENCE).unsigned(purpose == Purpose.STORING ? objects.numberAt(level) : level);
             return;
         }
         if (CollectionKind.isOfEnums(kind)) {
-            admit(container instanceof Map ? slot.key() : slot.element());
+            admit(container instanceof Map ? declared.key() : declared.element());
         }
         objects.begin(container);
-        out.tag(Slot.CONTAINER).tag(kind).tag(CollectionKind.order(container));
-        elements(slot, container);
+        out.tag(ResultTag.CONTAINER).tag(kind).tag(CollectionKind.order(container));
+        elements(declared, container);
         objects.end();
     }
 
-    void elements(Slot slot, Object container) {
-        Slot element = slot.element();
+    void elements(DeclaredType declared, Object container) {
+        DeclaredType element = declared.element();
         if (container instanceof Map<?, ?> map) {
-            needsTrial |= !Shape.isJdk(map.getClass());
+            needsTrial |= !Types.isJdk(map.getClass());
             each(map.entrySet(), entry -> {
-                element(slot.key(), entry.getKey());
+                element(declared.key(), entry.getKey());
                 element(element, entry.getValue());
             });
         } else {
             each((Collection<?>) container, item -> element(element, item));
         }
-        out.tag(Slot.END);
+        out.tag(ResultTag.END);
     }
 
     private <T> void each(Collection<T> items, Consumer<T> write) {
@@ -211,9 +219,9 @@ final class ResultWriter {
         }
     }
 
-    private void element(Slot slot, @Nullable Object item) {
+    private void element(DeclaredType declared, @Nullable Object item) {
         try {
-            value(slot, item);
+            value(declared, item);
         } catch (CodecException refusal) {
             throw refusal.under("[*]");
         }

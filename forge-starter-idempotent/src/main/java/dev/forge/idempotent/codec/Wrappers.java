@@ -1,5 +1,7 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Types;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.ObjectStreamClass;
@@ -34,7 +36,7 @@ final class Wrappers {
         } catch (IOException e) {
             throw CodecException.of(wrapper.getClass(), e);
         }
-        if (inner == null || !Shape.isContainer(inner.getClass())) {
+        if (inner == null || !Types.isContainer(inner.getClass())) {
             // An immutable collection has put its serial form in its place.
             if (inner != null && inner.getClass().getName().contains("Sorted")) {
                 throw new CodecException(wrapper.getClass().getName() + " hides the order of a sorted collection");

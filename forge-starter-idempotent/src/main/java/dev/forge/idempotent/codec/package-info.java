@@ -1,4 +1,4 @@
-/** Values to digests, and results to bytes and back. */
+/** Writes results as bytes, reads them back, and encrypts them. */
 @NullMarked
 package dev.forge.idempotent.codec;
 

@@ -4,6 +4,7 @@ import static dev.forge.idempotent.codec.Samples.CODEC;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.forge.idempotent.codec.value.Output;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -51,8 +52,8 @@ class AllowedClassesTest {
 
     /** A record, with a valid checksum, that holds one object of this class. */
     private static byte[] naming(Class<?> type, Consumer<Output> fields) {
-        Output out = new Output(1000).tag(1).tag(Slot.NAMED).unsigned(0).text(type.getName());
-        fields.accept(out.tag(Slot.OBJECT).fixed(Slot.classId(type), 4));
+        Output out = new Output(1000).tag(1).tag(ResultTag.NAMED).unsigned(0).text(type.getName());
+        fields.accept(out.tag(ResultTag.OBJECT).fixed(DeclaredType.classId(type), 4));
         return out.fixed(BinaryResultCodec.checksum(out.from(0)), 4).toArray();
     }
 
@@ -63,18 +64,18 @@ class AllowedClassesTest {
         byte[] asField = naming(
                 Holder.class,
                 out -> out.unsigned(1)
-                        .fixed(Slot.id("outsider"), 4)
-                        .tag(Slot.OBJECT)
-                        .fixed(Slot.classId(Outsider.class), 4)
+                        .fixed(DeclaredType.id("outsider"), 4)
+                        .tag(ResultTag.OBJECT)
+                        .fixed(DeclaredType.classId(Outsider.class), 4)
                         .unsigned(0));
         byte[] asEnumSet = naming(
                 Holder.class,
                 out -> out.unsigned(1)
-                        .fixed(Slot.id("set"), 4)
-                        .tag(Slot.CONTAINER)
+                        .fixed(DeclaredType.id("set"), 4)
+                        .tag(ResultTag.CONTAINER)
                         .tag(CollectionKind.CLASSES.indexOf(EnumSet.class))
                         .tag(0)
-                        .tag(Slot.END));
+                        .tag(ResultTag.END));
         for (byte[] stored : List.of(direct, asField, asEnumSet)) {
             assertThatThrownBy(() -> codec.decode(stored, Object.class)).hasMessageContaining("application's");
         }

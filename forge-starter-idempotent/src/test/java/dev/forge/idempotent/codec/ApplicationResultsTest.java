@@ -16,6 +16,7 @@ import com.google.common.collect.ImmutableSortedMap;
 import com.google.gson.JsonParser;
 import dev.forge.idempotent.codec.Samples.Order;
 import dev.forge.idempotent.codec.Samples.R;
+import dev.forge.idempotent.codec.value.Types;
 import java.io.IOException;
 import java.math.MathContext;
 import java.sql.Timestamp;
@@ -127,7 +128,7 @@ class ApplicationResultsTest {
         for (Object copy : List.of(
                 replay(result, new ParameterizedTypeReference<R<?>>() {}).data(),
                 replay(result, R.class).data(),
-                replay(value, Shape.isJdk(value.getClass()) ? Object.class : value.getClass()))) {
+                replay(value, Types.isJdk(value.getClass()) ? Object.class : value.getClass()))) {
             assertThat(copy).isEqualTo(value).hasToString(value.toString());
         }
     }

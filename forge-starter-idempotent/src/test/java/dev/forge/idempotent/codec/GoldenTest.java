@@ -5,6 +5,7 @@ import static dev.forge.idempotent.codec.Samples.HASHER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ImmutableListMultimap;
+import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.spi.ValueView.Content;
 import java.lang.reflect.Type;
 import java.util.HexFormat;

@@ -9,7 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.forge.idempotent.IdempotentIgnore;
-import dev.forge.idempotent.codec.Hasher.UnhashableException;
+import dev.forge.idempotent.codec.hash.Hasher;
+import dev.forge.idempotent.codec.hash.Hasher.UnhashableException;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.ValueView;
 import dev.forge.idempotent.spi.ValueView.Content;

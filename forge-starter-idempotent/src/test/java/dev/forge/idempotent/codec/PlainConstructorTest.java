@@ -86,7 +86,7 @@ class PlainConstructorTest {
     }
 
     private static boolean isPlain(Class<?> type) {
-        return PlainConstructor.is(FieldsForm.constructor(
+        return PlainConstructor.is(FieldSerializer.constructor(
                 type,
                 Arrays.stream(type.getRecordComponents())
                         .map(RecordComponent::getType)

@@ -2,6 +2,7 @@ package dev.forge.idempotent.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.spi.Digest;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;

@@ -9,7 +9,7 @@ import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.caller.CallerFinder;
 import dev.forge.idempotent.caller.Parent;
-import dev.forge.idempotent.codec.Hasher;
+import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.Request;

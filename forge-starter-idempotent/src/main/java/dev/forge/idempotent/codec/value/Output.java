@@ -1,4 +1,4 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -8,8 +8,8 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.function.Consumer;
 
-/** A growing buffer, in which every kind of item shows where it ends. */
-final class Output {
+/** A growing buffer. Every item is self-delimiting, so different sequences of items give different bytes. */
+public final class Output {
 
     /** From this length on, the JDK's vector code finds and copies plain ASCII sooner than a loop. */
     private static final int LONG_TEXT = 64;
@@ -20,41 +20,41 @@ final class Output {
     private byte[] bytes;
     private int size;
 
-    Output(int limit) {
+    public Output(int limit) {
         this.limit = limit;
         this.bytes = new byte[Math.min(limit, 256)];
     }
 
-    int size() {
+    public int size() {
         return size;
     }
 
     /** Shares the bytes from {@code start} on, until the next write. */
-    ByteBuffer from(int start) {
+    public ByteBuffer from(int start) {
         return ByteBuffer.wrap(bytes, start, size - start);
     }
 
     /** Reads what has been written, until the next write. */
-    Input reader() {
+    public Input reader() {
         return new Input(bytes, size);
     }
 
-    /** Ends the writing, since the array may be the one that was written to. */
-    byte[] toArray() {
+    /** Nothing may be written after this, since it may return the buffer's own array. */
+    public byte[] toArray() {
         return size == bytes.length ? bytes : Arrays.copyOf(bytes, size);
     }
 
-    void truncate(int newSize) {
+    public void truncate(int newSize) {
         size = newSize;
     }
 
-    Output tag(int tag) {
+    public Output tag(int tag) {
         reserve(1);
         bytes[size++] = (byte) tag;
         return this;
     }
 
-    Output fixed(long value, int width) {
+    public Output fixed(long value, int width) {
         reserve(width);
         for (int shift = 8 * (width - 1); shift >= 0; shift -= 8) {
             bytes[size++] = (byte) (value >>> shift);
@@ -62,7 +62,7 @@ final class Output {
         return this;
     }
 
-    Output unsigned(long value) {
+    public Output unsigned(long value) {
         long rest = value;
         for (; (rest & ~0x7FL) != 0; rest >>>= 7) {
             tag((int) rest | 0x80);
@@ -70,12 +70,12 @@ final class Output {
         return tag((int) rest);
     }
 
-    Output signed(long value) {
+    public Output signed(long value) {
         return unsigned((value << 1) ^ (value >> 63));
     }
 
     /** Writes UTF-16 units, because UTF-8 would turn every lone surrogate into the same byte. */
-    Output text(String text) {
+    public Output text(String text) {
         int length = text.length();
         unsigned(length);
         if (length >= LONG_TEXT) {
@@ -150,7 +150,7 @@ final class Output {
         return unsigned(blob.length).raw(blob);
     }
 
-    Output raw(byte[] raw) {
+    public Output raw(byte[] raw) {
         reserve(raw.length);
         System.arraycopy(raw, 0, bytes, size, raw.length);
         size += raw.length;
@@ -158,7 +158,7 @@ final class Output {
     }
 
     /** Runs {@code write} for each item, then sorts what it wrote so that their order is lost. */
-    <T> void unordered(Collection<T> items, Consumer<T> write) {
+    public <T> void unordered(Collection<T> items, Consumer<T> write) {
         Spans spans = new Spans(size, items.size());
         for (T item : items) {
             write.accept(item);

@@ -1,5 +1,7 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.hash;
 
+import dev.forge.idempotent.codec.value.Scalar;
+import dev.forge.idempotent.codec.value.Types;
 import dev.forge.idempotent.spi.ValueView;
 import java.io.File;
 import java.lang.reflect.Type;
@@ -22,7 +24,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** How the JDK's value types that are neither leaves nor collections are hashed. */
+/** How the JDK's value types that are neither scalars nor collections are hashed. */
 final class JdkViews implements ValueView {
 
     private static final List<ValueView> VIEWS = List.of(
@@ -48,7 +50,7 @@ final class JdkViews implements ValueView {
 
     @Override
     public @Nullable Function<Object, @Nullable Object> of(Class<?> type) {
-        return Shape.isJdk(type) && Leaf.of(type) == null ? Hasher.firstView(VIEWS, type) : null;
+        return Types.isJdk(type) && Scalar.of(type) == null ? Hasher.firstView(VIEWS, type) : null;
     }
 
     private static <T> ValueView view(Class<T> family, Function<T, @Nullable Object> content) {

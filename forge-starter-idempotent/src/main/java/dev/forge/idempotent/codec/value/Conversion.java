@@ -1,6 +1,6 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
-import dev.forge.idempotent.codec.Foreign.Call;
+import dev.forge.idempotent.codec.value.LibraryType.Call;
 import java.math.MathContext;
 import java.util.Map;
 import java.util.TimeZone;
@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param family the public type, whichever class implements it
  */
-record Conversion(Class<?> family, UnaryOperator<Object> toPlain, UnaryOperator<Object> fromPlain) {
+public record Conversion(Class<?> family, UnaryOperator<Object> toPlain, UnaryOperator<Object> fromPlain) {
 
     private static final String JODA_ZONE = "org.joda.time.DateTimeZone";
 
-    private static final Map<String, Function<Foreign, Conversion>> BY_FAMILY = Map.ofEntries(
+    private static final Map<String, Function<LibraryType, Conversion>> BY_FAMILY = Map.ofEntries(
             Map.entry(JODA_ZONE, zone -> text(zone, zone.call("forID", String.class)::onClass)),
             Map.entry("org.joda.time.Chronology", Conversion::chronology),
             Map.entry(MathContext.class.getName(), type -> text(type, text -> new MathContext((String) text))),
@@ -27,23 +27,15 @@ record Conversion(Class<?> family, UnaryOperator<Object> toPlain, UnaryOperator<
             Map.entry("javax.xml.datatype.Duration", type -> xml(type, "newDuration")),
             Map.entry("javax.xml.namespace.QName", name -> text(name, name.call("valueOf", String.class)::onClass)));
 
-    static @Nullable Conversion of(Class<?> type) {
-        Foreign family = Foreign.find(type, BY_FAMILY.keySet().toArray(String[]::new));
-        Function<Foreign, Conversion> factory =
+    public static @Nullable Conversion of(Class<?> type) {
+        LibraryType family = LibraryType.find(type, BY_FAMILY.keySet().toArray(String[]::new));
+        Function<LibraryType, Conversion> factory =
                 family == null ? null : BY_FAMILY.get(family.type().getName());
         return factory == null || family == null ? null : factory.apply(family);
     }
 
-    /** The view of a type in a hash, if it has a conversion. */
-    static @Nullable Function<Object, @Nullable Object> view(Class<?> type) {
-        Conversion conversion = of(type);
-        return conversion == null
-                ? null
-                : value -> new StandIn(conversion.family.getName(), conversion.toPlain.apply(value));
-    }
-
     /** Refuses a value that the plain one does not bring back, such as a time zone with rules of its own. */
-    Object toPlainIfFaithful(Object value) {
+    public Object toPlainIfFaithful(Object value) {
         Object plain = toPlain.apply(value);
         if (!value.equals(fromPlain.apply(plain))) {
             throw new CodecException(value.getClass().getName() + " would not come back equal");
@@ -51,25 +43,25 @@ record Conversion(Class<?> family, UnaryOperator<Object> toPlain, UnaryOperator<
         return plain;
     }
 
-    private static Conversion timeZone(Foreign family) {
+    private static Conversion timeZone(LibraryType family) {
         return new Conversion(
                 family.type(), zone -> ((TimeZone) zone).getID(), id -> TimeZone.getTimeZone((String) id));
     }
 
-    private static Conversion text(Foreign family, UnaryOperator<Object> parse) {
+    private static Conversion text(LibraryType family, UnaryOperator<Object> parse) {
         return new Conversion(family.type(), Object::toString, parse);
     }
 
-    private static Conversion xml(Foreign family, String factoryMethod) {
-        Foreign factory = family.sibling("javax.xml.datatype.DatatypeFactory");
+    private static Conversion xml(LibraryType family, String factoryMethod) {
+        LibraryType factory = family.sibling("javax.xml.datatype.DatatypeFactory");
         Call parse = factory.call(factoryMethod, String.class);
         Object instance = factory.call("newDefaultInstance").onClass();
         return text(family, text -> parse.on(instance, text));
     }
 
     /** Its text is like {@code ISOChronology[Europe/Paris]}. Other calendars are hashed, but not rebuilt. */
-    private static Conversion chronology(Foreign family) {
-        Foreign zone = family.sibling(JODA_ZONE);
+    private static Conversion chronology(LibraryType family) {
+        LibraryType zone = family.sibling(JODA_ZONE);
         Call zoneOf = zone.call("forID", String.class);
         Call iso = family.sibling("org.joda.time.chrono.ISOChronology").call("getInstance", zone.type());
         return text(family, plain -> {

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
 import dev.forge.idempotent.IdempotentIgnore;
 import java.io.Serializable;
@@ -30,7 +30,7 @@ import org.springframework.util.ReflectionUtils;
  *
  * @param name no other member of the class has it
  */
-record Member(
+public record Member(
         String name,
         Class<?> raw,
         Type type,
@@ -39,7 +39,7 @@ record Member(
         BiConsumer<Object, @Nullable Object> setter) {
 
     /** What a member is to the hash. A result keeps them all. */
-    enum Role {
+    public enum Role {
         DATA,
         /** A collection that is empty, and not null, until someone sets it. */
         STARTS_EMPTY,
@@ -86,7 +86,7 @@ record Member(
                 && VALUE_LIBRARIES.stream().anyMatch(declaring.getName()::startsWith)) {
             return survivesWithoutTransients(owner) ? Role.INCIDENTAL : Role.UNCLEAR;
         }
-        return Shape.isContainer(field.getType()) && writes.startsFilled(field.getName())
+        return Types.isContainer(field.getType()) && writes.startsFilled(field.getName())
                 ? Role.STARTS_EMPTY
                 : Role.DATA;
     }
@@ -110,10 +110,10 @@ record Member(
                 : null;
     }
 
-    /** An event's source is either the bean that published it or, as in {@code super(order)}, all that it says. */
+    /** A source that is a bean counts by its class. Any other is the event's data, as in {@code super(order)}. */
     private static Object source(Object event) {
         Object source = ((EventObject) event).getSource();
-        return source instanceof ApplicationEventPublisher || (source != null && Shape.isComponent(source.getClass()))
+        return source instanceof ApplicationEventPublisher || (source != null && Types.isComponent(source.getClass()))
                 ? ClassUtils.getUserClass(source)
                 : source;
     }
@@ -142,13 +142,11 @@ record Member(
     }
 
     /** What the member holds before it is set: null, zero or false. */
-    @Nullable
-    Object zero() {
+    public @Nullable Object zero() {
         return Array.get(Array.newInstance(raw, 1), 0);
     }
 
-    @Nullable
-    Object get(Object owner) {
+    public @Nullable Object get(Object owner) {
         return getter.apply(owner);
     }
 }

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
 import dev.forge.idempotent.support.Supertypes;
 import java.lang.reflect.Method;
@@ -7,45 +7,44 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /** A supertype from an optional library, found by name so that the library is never loaded. */
-record Foreign(Class<?> type) {
+public record LibraryType(Class<?> type) {
 
     /** A public method, looked up once. */
-    record Call(Method method) {
+    public record Call(Method method) {
 
-        Object on(@Nullable Object target, @Nullable Object... arguments) {
+        public Object on(@Nullable Object target, @Nullable Object... arguments) {
             return Objects.requireNonNull(nullableOn(target, arguments));
         }
 
         /** Calls a static method. */
-        Object onClass(@Nullable Object... arguments) {
+        public Object onClass(@Nullable Object... arguments) {
             return on(null, arguments);
         }
 
-        @Nullable
-        Object nullableOn(@Nullable Object target, @Nullable Object... arguments) {
+        public @Nullable Object nullableOn(@Nullable Object target, @Nullable Object... arguments) {
             return ReflectionUtils.invokeMethod(method, target, arguments);
         }
     }
 
-    static boolean is(Class<?> type, String name) {
+    public static boolean is(Class<?> type, String name) {
         return find(type, name) != null;
     }
 
-    static @Nullable Foreign find(@Nullable Class<?> type, String... names) {
+    public static @Nullable LibraryType find(@Nullable Class<?> type, String... names) {
         Class<?> found = Supertypes.find(type, names);
-        return found == null ? null : new Foreign(found);
+        return found == null ? null : new LibraryType(found);
     }
 
     /** Another class of the same library. */
-    Foreign sibling(String name) {
+    public LibraryType sibling(String name) {
         try {
-            return new Foreign(Class.forName(name, false, type.getClassLoader()));
+            return new LibraryType(Class.forName(name, false, type.getClassLoader()));
         } catch (ClassNotFoundException e) {
             throw CodecException.of(type, e);
         }
     }
 
-    Call call(String name, Class<?>... parameters) {
+    public Call call(String name, Class<?>... parameters) {
         try {
             return new Call(type.getMethod(name, parameters));
         } catch (NoSuchMethodException e) {

@@ -1,5 +1,6 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.hash;
 
+import dev.forge.idempotent.codec.value.CodecException;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.ValueView;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
 import java.util.Arrays;
 
 /**
- * Consecutive items in a buffer, of which none is the start of a longer one. They are sorted as unsigned bytes, four
- * bytes at a time: numbers sort several times faster than arrays, and keys such as {@code account-17} share a long start.
+ * Sorts items that lie one after another in a buffer. No item may be a prefix of another. They are compared as
+ * unsigned bytes, four at a time: numbers sort several times faster than arrays, and keys such as {@code account-17} share a long start.
  */
 final class Spans {
 

@@ -1,13 +1,15 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.hash;
 
-import dev.forge.idempotent.codec.Foreign.Call;
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Libraries;
+import dev.forge.idempotent.codec.value.LibraryType;
+import dev.forge.idempotent.codec.value.LibraryType.Call;
 import dev.forge.idempotent.spi.ValueView;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,11 +21,6 @@ import org.springframework.util.MimeType;
 /** How the types of optional libraries are hashed, where their fields hold caches or machinery. */
 final class LibraryViews {
 
-    static final String HTTP_HEADERS = "org.springframework.http.HttpHeaders";
-    static final String PROTOBUF_MESSAGE = "com.google.protobuf.MessageLite";
-    static final String HIBERNATE_PROXY = "org.hibernate.proxy.HibernateProxy";
-    static final String HIBERNATE_COLLECTION = "org.hibernate.collection.spi.PersistentCollection";
-
     private static final StandIn JSON_NULL = new StandIn("JSON null", null);
 
     static final List<ValueView> ALL = List.of(
@@ -33,39 +30,31 @@ final class LibraryViews {
             view("com.google.gson.JsonArray", array -> array.call("asList")::on),
             view("com.google.gson.JsonPrimitive", LibraryViews::gsonPrimitive),
             view("com.google.gson.JsonNull", unused -> value -> JSON_NULL),
-            view(PROTOBUF_MESSAGE, LibraryViews::protobuf),
-            view(PROTOBUF_MESSAGE + "$Builder", builder -> builder.call("buildPartial")::on),
+            view(Libraries.PROTOBUF_MESSAGE, LibraryViews::protobuf),
+            view(Libraries.PROTOBUF_MESSAGE + "$Builder", builder -> builder.call("buildPartial")::on),
             view("com.google.protobuf.ByteString", bytes -> bytes.call("toByteArray")::on),
-            view(HIBERNATE_PROXY, LibraryViews::entity),
-            view(HIBERNATE_COLLECTION, LibraryViews::association),
+            view(Libraries.HIBERNATE_PROXY, LibraryViews::entity),
+            view(Libraries.HIBERNATE_COLLECTION, LibraryViews::association),
             view("org.apache.avro.util.Utf8", unused -> Object::toString),
             view("org.apache.avro.Schema", unused -> v -> new StandIn("Avro schema", v.toString())),
             view("kotlin.Lazy", lazy -> lazy.call("getValue")::nullableOn),
-            view(HTTP_HEADERS, LibraryViews::headers),
+            view(Libraries.HTTP_HEADERS, LibraryViews::headers),
             view(MimeType.class.getName(), unused -> v -> new StandIn("MimeType", v.toString())));
 
     private LibraryViews() {}
 
-    /** Copies {@code HttpHeaders}, which are a map in Spring 6 but not in Spring 7. */
-    static Map<String, List<String>> copyHeaders(Call forEach, Object headers) {
-        Map<String, List<String>> copy = new LinkedHashMap<>();
-        BiConsumer<String, List<String>> add = (name, values) -> copy.put(name, new ArrayList<>(values));
-        forEach.nullableOn(headers, add);
-        return copy;
-    }
-
-    static ValueView view(String name, Function<Foreign, Function<Object, @Nullable Object>> factory) {
+    static ValueView view(String name, Function<LibraryType, Function<Object, @Nullable Object>> factory) {
         return type -> {
-            Foreign foreign = Foreign.find(type, name);
+            LibraryType foreign = LibraryType.find(type, name);
             return foreign == null ? null : factory.apply(foreign);
         };
     }
 
-    private static Function<Object, @Nullable Object> headers(Foreign headers) {
+    private static Function<Object, @Nullable Object> headers(LibraryType headers) {
         Call forEach = headers.call("forEach", BiConsumer.class);
         return value -> {
             Map<String, List<String>> byName = new HashMap<>();
-            copyHeaders(forEach, value)
+            Libraries.copyHeaders(forEach, value)
                     .forEach((name, values) -> byName.computeIfAbsent(
                                     name.toLowerCase(Locale.ROOT), unused -> new ArrayList<>())
                             .addAll(values));
@@ -73,7 +62,7 @@ final class LibraryViews {
         };
     }
 
-    private static Function<Object, @Nullable Object> jackson(Foreign node, String textMethod) {
+    private static Function<Object, @Nullable Object> jackson(LibraryType node, String textMethod) {
         Call kind = node.call("getNodeType");
         Call properties = node.call("properties");
         Call text = node.call(textMethod);
@@ -107,7 +96,7 @@ final class LibraryViews {
         };
     }
 
-    private static Function<Object, @Nullable Object> gsonPrimitive(Foreign primitive) {
+    private static Function<Object, @Nullable Object> gsonPrimitive(LibraryType primitive) {
         Call isNumber = primitive.call("isNumber");
         Call isString = primitive.call("isString");
         Call number = primitive.call("getAsNumber");
@@ -125,8 +114,8 @@ final class LibraryViews {
     }
 
     /** The deterministic wire form sorts map fields, and keeps unknown ones. */
-    private static Function<Object, @Nullable Object> protobuf(Foreign message) {
-        Foreign stream = message.sibling("com.google.protobuf.CodedOutputStream");
+    private static Function<Object, @Nullable Object> protobuf(LibraryType message) {
+        LibraryType stream = message.sibling("com.google.protobuf.CodedOutputStream");
         Call size = message.call("getSerializedSize");
         Call open = stream.call("newInstance", byte[].class);
         Call deterministic = stream.call("useDeterministicSerialization");
@@ -145,21 +134,16 @@ final class LibraryViews {
         if (!type.getName().equals("com.google.protobuf.DynamicMessage")) {
             return type.getName();
         }
-        Object descriptor = new Foreign(type).call("getDescriptorForType").on(message);
-        return (String) new Foreign(descriptor.getClass()).call("getFullName").on(descriptor);
-    }
-
-    /** Gives the entity behind a Hibernate proxy, loading it if need be. */
-    static Function<Object, Object> unproxy(Foreign proxy) {
-        Call unproxy = proxy.sibling("org.hibernate.Hibernate").call("unproxy", Object.class);
-        return value -> unproxy.on(null, value);
+        Object descriptor = new LibraryType(type).call("getDescriptorForType").on(message);
+        return (String)
+                new LibraryType(descriptor.getClass()).call("getFullName").on(descriptor);
     }
 
     /** Loading makes the hash independent of what happened to be loaded before. */
-    private static Function<Object, @Nullable Object> entity(Foreign proxy) {
-        Function<Object, Object> unproxy = unproxy(proxy);
+    private static Function<Object, @Nullable Object> entity(LibraryType proxy) {
+        Function<Object, Object> unproxy = Libraries.unproxy(proxy);
         Call initializer = proxy.call("getHibernateLazyInitializer");
-        Foreign lazy = proxy.sibling("org.hibernate.proxy.LazyInitializer");
+        LibraryType lazy = proxy.sibling("org.hibernate.proxy.LazyInitializer");
         Call name = lazy.call("getEntityName");
         Call id = lazy.call("getInternalIdentifier");
         return value -> {
@@ -171,7 +155,7 @@ final class LibraryViews {
         };
     }
 
-    private static Function<Object, @Nullable Object> association(Foreign collection) {
+    private static Function<Object, @Nullable Object> association(LibraryType collection) {
         Call role = collection.call("getRole");
         Call key = collection.call("getKey");
         Call changed = collection.call("hasQueuedOperations");
@@ -189,9 +173,9 @@ final class LibraryViews {
         };
     }
 
-    /** What can no longer be loaded is only a reference, and counts as one. */
+    /** An association whose session is closed cannot be loaded, so it is hashed by its name and id. */
     private static StandIn detached(RuntimeException failure, Object lazy, Call name, Call id) {
-        if (!Foreign.is(failure.getClass(), "org.hibernate.LazyInitializationException")) {
+        if (!LibraryType.is(failure.getClass(), "org.hibernate.LazyInitializationException")) {
             throw failure;
         }
         return new StandIn("detached", Arrays.asList(name.on(lazy), id.on(lazy)));

@@ -1,5 +1,7 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Types;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -11,56 +13,46 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * A place in a result, such as a field or a list's element. It holds the classes that its declared type proves, and
- * those subtypes that a result may name.
+ * The declared type of a result, a field or an element, with all that has been worked out for storing its values. The
+ * declared class and the subclasses that it permits are stored by a short id. Any other subclass is stored by name, and
+ * must be among the {@link AllowedClasses}.
  */
-final class Slot {
-
-    static final int NULL = 0;
-    static final int END = 1;
-    static final int OBJECT = 2;
-    static final int CONTAINER = 3;
-    static final int ARRAY = 4;
-    static final int OPTIONAL = 5;
-    static final int NAMED = 6;
-    static final int CONSTANT = 7;
-    static final int REFERENCE = 8;
-    static final int AGAIN = 9;
+final class DeclaredType {
 
     /** Writes the values of one runtime class. */
     interface Writer {
         void write(ResultWriter out, Object value);
     }
 
-    /** The slots of one codec. */
-    record Registry(AllowedClasses classes, ConcurrentMap<Declared, Slot> slots) {
+    /** One instance for each type that a codec has met, so that each is analysed once. */
+    record Registry(AllowedClasses classes, ConcurrentMap<GenericType, DeclaredType> types) {
 
-        Slot of(Declared type) {
-            return slots.computeIfAbsent(type, unused -> new Slot(type, this));
+        DeclaredType of(GenericType type) {
+            return types.computeIfAbsent(type, unused -> new DeclaredType(type, this));
         }
     }
 
     private record Usual(Class<?> runtime, Writer writer) {}
 
-    private final Declared type;
+    private final GenericType type;
     private final Class<?> boxed;
     private final Registry registry;
     private final boolean allowed;
     private final int classId;
-    private final Map<Integer, Declared> permitted = new HashMap<>();
-    private final ConcurrentMap<Integer, Slot> proven = new ConcurrentHashMap<>();
-    private final ConcurrentMap<Class<?>, Slot> narrowed = new ConcurrentHashMap<>();
+    private final Map<Integer, GenericType> permitted = new HashMap<>();
+    private final ConcurrentMap<Integer, DeclaredType> proven = new ConcurrentHashMap<>();
+    private final ConcurrentMap<Class<?>, DeclaredType> narrowed = new ConcurrentHashMap<>();
     private final ConcurrentMap<Class<?>, Writer> writers = new ConcurrentHashMap<>();
     private final Supplier<Set<Class<?>>> reachable;
     private final Supplier<Optional<NamedInstances>> constants;
 
-    // Found on first use, because a type may contain itself. A race finds the same twice.
-    private volatile @Nullable Slot element;
-    private volatile @Nullable Slot key;
-    private volatile @Nullable Form form;
+    // Lazy, because a type may contain itself. Threads that race compute equal values, so no lock is needed.
+    private volatile @Nullable DeclaredType element;
+    private volatile @Nullable DeclaredType key;
+    private volatile @Nullable Serializer serializer;
     private volatile @Nullable Usual usual;
 
-    private Slot(Declared type, Registry registry) {
+    private DeclaredType(GenericType type, Registry registry) {
         this.type = type;
         this.boxed = type.boxed();
         this.registry = registry;
@@ -68,14 +60,14 @@ final class Slot {
         this.classId = classId(type.raw());
         this.reachable = SingletonSupplier.of(type::reachable);
         this.constants = SingletonSupplier.of(
-                () -> Optional.ofNullable(Form.isByFields(type.raw()) ? NamedInstances.of(type.raw()) : null));
-        for (Declared candidate : type.withPermitted()) {
+                () -> Optional.ofNullable(Serializer.isByFields(type.raw()) ? NamedInstances.of(type.raw()) : null));
+        for (GenericType candidate : type.withPermitted()) {
             permitted.putIfAbsent(classId(candidate.raw()), candidate);
         }
     }
 
     static int id(String name) {
-        return (int) (Shape.id(name) >>> 32);
+        return (int) (Types.id(name) >>> 32);
     }
 
     /** Leaves out the package, so that a class can be moved. */
@@ -99,83 +91,83 @@ final class Slot {
         return value == null ? !raw().isPrimitive() : boxed.isInstance(value);
     }
 
-    Slot sibling(Declared other) {
+    DeclaredType sibling(GenericType other) {
         return registry.of(other);
     }
 
-    /** The slot of an array's, collection's or {@code Optional}'s elements, or a map's values. */
-    Slot element() {
-        Slot slot = element;
-        if (slot == null) {
+    /** The type of an array's, collection's or {@code Optional}'s elements, or of a map's values. */
+    DeclaredType element() {
+        DeclaredType found = element;
+        if (found == null) {
             if (raw().isArray()) {
-                slot = sibling(type.arguments().get(0));
+                found = sibling(type.arguments().get(0));
             } else if (Map.class.isAssignableFrom(raw())) {
-                slot = sibling(type.argument(Map.class, 1));
+                found = sibling(type.argument(Map.class, 1));
             } else {
-                slot = sibling(type.argument(raw() == Optional.class ? raw() : Iterable.class, 0));
+                found = sibling(type.argument(raw() == Optional.class ? raw() : Iterable.class, 0));
             }
-            element = slot;
+            element = found;
         }
-        return slot;
+        return found;
     }
 
-    Slot key() {
-        Slot slot = key;
-        if (slot == null) {
-            slot = sibling(type.argument(Map.class, 0));
-            key = slot;
+    DeclaredType key() {
+        DeclaredType found = key;
+        if (found == null) {
+            found = sibling(type.argument(Map.class, 0));
+            key = found;
         }
-        return slot;
+        return found;
     }
 
-    /** The slot of the class with this id: the declared class, or one that it permits. */
-    Slot proven(int id) {
-        Slot slot = id == classId ? this : proven.get(id);
-        if (slot == null) {
-            Declared match = permitted.get(id);
+    /** The declared class, or the subclass that it permits, that has this id. */
+    DeclaredType proven(int id) {
+        DeclaredType found = id == classId ? this : proven.get(id);
+        if (found == null) {
+            GenericType match = permitted.get(id);
             if (match == null) {
                 throw changed();
             }
-            slot = sibling(match);
-            proven.put(id, slot);
+            found = sibling(match);
+            proven.put(id, found);
         }
-        return slot;
+        return found;
     }
 
     boolean proves(Class<?> runtime) {
-        Declared match = permitted.get(classId(runtime));
+        GenericType match = permitted.get(classId(runtime));
         return match != null && match.raw() == runtime;
     }
 
-    /** The slot of a subtype that a result names. A bean is never data, though it is the application's own. */
-    Slot narrowedTo(Class<?> subtype) {
-        Slot slot = narrowed.get(subtype);
-        if (slot == null) {
-            if (!boxed.isAssignableFrom(subtype) || Shape.isComponent(subtype)) {
+    /** A subclass that is stored by name. A Spring component is refused, though it is in the application's packages. */
+    DeclaredType narrowedTo(Class<?> subtype) {
+        DeclaredType found = narrowed.get(subtype);
+        if (found == null) {
+            if (!boxed.isAssignableFrom(subtype) || Types.isComponent(subtype)) {
                 throw new CodecException(subtype.getTypeName() + " is no value of " + raw().getTypeName());
             }
-            slot = sibling(type.narrowedTo(subtype));
-            narrowed.put(subtype, slot);
+            found = sibling(type.narrowedTo(subtype));
+            narrowed.put(subtype, found);
         }
-        return slot;
+        return found;
     }
 
     /**
-     * Checks a class that is met inside a named one, for the result whose slot this is. Otherwise naming one of the
-     * application's classes would be a way to make an instance of whatever class its fields have.
+     * Checks a class that is met inside one that is stored by name. This type is that of the whole result. Without the
+     * check, a forged record could name a class of the application to have any class of its fields instantiated.
      */
-    void admit(Slot inner) {
+    void admit(DeclaredType inner) {
         if (!inner.allowed && !reachable.get().contains(inner.raw())) {
             throw AllowedClasses.refusal(inner.raw());
         }
     }
 
     /** How the instances of exactly the declared class are stored. */
-    Form form() {
-        Form known = form;
+    Serializer serializer() {
+        Serializer known = serializer;
         if (known == null) {
-            known = Form.of(type, this);
-            form = known;
+            known = Serializer.of(type, this);
+            serializer = known;
         }
         return known;
     }

@@ -1,5 +1,9 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.hash;
 
+import dev.forge.idempotent.codec.value.ClassLayout;
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Output;
+import dev.forge.idempotent.codec.value.Scalar;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.ValueView.Content;
 import java.io.IOException;
@@ -51,7 +55,7 @@ final class HashWalk {
     private final Output out = new Output(Integer.MAX_VALUE - 8);
     private final MessageDigest sha256 = Digest.sha256();
 
-    /** Two entries a level: the enclosing object, and what stands for it. */
+    /** Two entries a level: the enclosing object, and the value that its view gave. */
     private @Nullable Object[] enclosing = new Object[16];
 
     private int depth;
@@ -87,7 +91,7 @@ final class HashWalk {
         }
         if (value instanceof String text && text.length() < FOLD_ABOVE / 4) {
             // The commonest value has no view and is too short to fold, so it needs no look-up.
-            Leaf.writeText(out, text);
+            Scalar.writeText(out, text);
             return true;
         }
         Digest known = folded == null ? null : folded.get(value);
@@ -161,7 +165,7 @@ final class HashWalk {
     }
 
     private static void checkDepth(int levels, Object value) {
-        if (levels == Shape.MAX_DEPTH) {
+        if (levels == ClassLayout.MAX_DEPTH) {
             throw CodecException.tooLarge(
                     value.getClass().getTypeName() + " is nested more than " + levels + " levels deep");
         }
@@ -199,8 +203,8 @@ final class HashWalk {
         out.tag(tag).fixed(digest.high(), 8).fixed(digest.low(), 8);
     }
 
-    void leaf(Leaf<?> leaf, Object value) {
-        leaf.write(out, value);
+    void scalar(Scalar<?> scalar, Object value) {
+        scalar.write(out, value);
     }
 
     void constant(long type, Enum<?> constant) {

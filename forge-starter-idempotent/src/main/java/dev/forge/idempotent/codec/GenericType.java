@@ -1,5 +1,6 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.Types;
 import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Modifier;
@@ -22,27 +23,27 @@ import org.springframework.util.ClassUtils;
  *
  * @param arguments the type arguments (none if raw), or an array's component type
  */
-record Declared(Class<?> raw, List<Declared> arguments) {
+record GenericType(Class<?> raw, List<GenericType> arguments) {
 
-    static final Declared OBJECT = new Declared(Object.class, List.of());
+    static final GenericType OBJECT = new GenericType(Object.class, List.of());
 
-    static Declared of(Type type, Map<Type, Declared> variables) {
+    static GenericType of(Type type, Map<Type, GenericType> variables) {
         if (type instanceof ParameterizedType generic) {
-            return new Declared(
+            return new GenericType(
                     (Class<?>) generic.getRawType(),
                     Arrays.stream(generic.getActualTypeArguments())
                             .map(t -> of(t, variables))
                             .toList());
         }
         if (type instanceof GenericArrayType array) {
-            Declared component = of(array.getGenericComponentType(), variables);
-            return new Declared(component.raw.arrayType(), List.of(component));
+            GenericType component = of(array.getGenericComponentType(), variables);
+            return new GenericType(component.raw.arrayType(), List.of(component));
         }
         if (type instanceof WildcardType wildcard) {
             return of(wildcard.getUpperBounds()[0], variables);
         }
         if (type instanceof TypeVariable<?> variable) {
-            Declared value = variables.getOrDefault(variable, OBJECT);
+            GenericType value = variables.getOrDefault(variable, OBJECT);
             Type bound = variable.getBounds()[0];
             // A bound may mention its own variable, so only its class is used.
             return value.equals(OBJECT)
@@ -50,7 +51,7 @@ record Declared(Class<?> raw, List<Declared> arguments) {
                     : value;
         }
         if (type instanceof Class<?> raw) {
-            return new Declared(raw, raw.isArray() ? List.of(of(raw.getComponentType(), variables)) : List.of());
+            return new GenericType(raw, raw.isArray() ? List.of(of(raw.getComponentType(), variables)) : List.of());
         }
         return OBJECT;
     }
@@ -60,8 +61,8 @@ record Declared(Class<?> raw, List<Declared> arguments) {
     }
 
     /** The values of the type variables of this class and all its supertypes. */
-    Map<Type, Declared> variables() {
-        Map<Type, Declared> variables = new HashMap<>();
+    Map<Type, GenericType> variables() {
+        Map<Type, GenericType> variables = new HashMap<>();
         TypeVariable<?>[] own = raw.getTypeParameters();
         for (int i = 0; i < Math.min(own.length, arguments.size()); i++) {
             variables.put(own[i], arguments.get(i));
@@ -73,13 +74,13 @@ record Declared(Class<?> raw, List<Declared> arguments) {
     }
 
     /** A type argument of a supertype, or {@code Object} if this type does not tell. */
-    Declared argument(Class<?> supertype, int index) {
+    GenericType argument(Class<?> supertype, int index) {
         return variables().getOrDefault(supertype.getTypeParameters()[index], OBJECT);
     }
 
     /** This type and, if it is sealed, all that it permits, with their type arguments inferred. */
-    List<Declared> withPermitted() {
-        List<Declared> all = new ArrayList<>(List.of(this));
+    List<GenericType> withPermitted() {
+        List<GenericType> all = new ArrayList<>(List.of(this));
         if (raw.isSealed() && !raw.isEnum()) {
             for (Class<?> permitted : raw.getPermittedSubclasses()) {
                 all.addAll(narrowedTo(permitted).withPermitted());
@@ -89,21 +90,21 @@ record Declared(Class<?> raw, List<Declared> arguments) {
     }
 
     /** A subtype, with the type arguments that follow from this one's. */
-    Declared narrowedTo(Class<?> subtype) {
+    GenericType narrowedTo(Class<?> subtype) {
         if (subtype == raw) {
             return this;
         }
         if (subtype.getTypeParameters().length == 0) {
             return of(subtype, Map.of());
         }
-        Map<Type, Declared> inferred = new HashMap<>();
+        Map<Type, GenericType> inferred = new HashMap<>();
         for (Type parent : parents(subtype)) {
             Class<?> parentClass = of(parent, Map.of()).raw;
             if (raw.isAssignableFrom(parentClass)) {
                 narrowedTo(parentClass).infer(parent, inferred);
             }
         }
-        return new Declared(
+        return new GenericType(
                 subtype,
                 Arrays.stream(subtype.getTypeParameters())
                         .map(variable -> of(variable, inferred))
@@ -119,7 +120,7 @@ record Declared(Class<?> raw, List<Declared> arguments) {
 
     private void reach(Set<Class<?>> found) {
         arguments.forEach(argument -> argument.reach(found));
-        if (found.add(raw) && !Shape.isJdk(raw)) {
+        if (found.add(raw) && !Types.isJdk(raw)) {
             withPermitted().forEach(permitted -> permitted.reach(found));
             parents(raw).forEach(parent -> of(parent, Map.of()).reach(found));
             for (Field field : raw.getDeclaredFields()) {
@@ -130,7 +131,7 @@ record Declared(Class<?> raw, List<Declared> arguments) {
         }
     }
 
-    private void infer(Type pattern, Map<Type, Declared> inferred) {
+    private void infer(Type pattern, Map<Type, GenericType> inferred) {
         if (pattern instanceof TypeVariable<?>) {
             inferred.put(pattern, this);
         } else if (pattern instanceof ParameterizedType generic

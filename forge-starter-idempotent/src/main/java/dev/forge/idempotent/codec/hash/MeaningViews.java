@@ -1,6 +1,7 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.hash;
 
-import dev.forge.idempotent.codec.Foreign.Call;
+import dev.forge.idempotent.codec.value.Conversion;
+import dev.forge.idempotent.codec.value.LibraryType.Call;
 import dev.forge.idempotent.spi.ValueView;
 import java.util.HashMap;
 import java.util.List;
@@ -43,7 +44,7 @@ final class MeaningViews {
             "kafka_deliveryAttempt");
 
     static final List<ValueView> ALL = List.of(
-            Conversion::view,
+            MeaningViews::converted,
             by("com.google.common.collect.Multimap", "asMap"),
             by("com.google.common.collect.Table", "rowMap"),
             by("com.google.common.collect.RangeSet", "asRanges"),
@@ -53,6 +54,14 @@ final class MeaningViews {
             LibraryViews.view("org.springframework.messaging.MessageHeaders", unused -> MeaningViews::headers));
 
     private MeaningViews() {}
+
+    private static @Nullable Function<Object, @Nullable Object> converted(Class<?> type) {
+        Conversion conversion = Conversion.of(type);
+        return conversion == null
+                ? null
+                : value -> new StandIn(
+                        conversion.family().getName(), conversion.toPlain().apply(value));
+    }
 
     /** An application's own subclass may hold more than the method shows, so it is left to its fields. */
     private static ValueView by(String family, String method) {

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
 import java.io.IOException;
 import java.io.InputStream;

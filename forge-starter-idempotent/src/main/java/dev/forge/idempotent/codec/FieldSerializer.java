@@ -1,5 +1,9 @@
 package dev.forge.idempotent.codec;
 
+import dev.forge.idempotent.codec.value.ClassLayout;
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Member;
+import dev.forge.idempotent.codec.value.Types;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -17,16 +21,16 @@ import org.springframework.objenesis.SpringObjenesis;
 import org.springframework.util.ReflectionUtils;
 
 /** Stores a record or class by its fields, each under an id of its name. */
-final class FieldsForm implements Form {
+final class FieldSerializer implements Serializer {
 
     private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
 
-    private record Stored(int id, Member member, Slot slot) {}
+    private record Stored(int id, Member member, DeclaredType declared) {}
 
-    private final Slot self;
+    private final DeclaredType self;
     private final Stored[] fields;
 
-    /** What fields get that were added after a result was stored. */
+    /** The values for fields that a stored result lacks, because they were added later. */
     private final @Nullable Object[] defaults;
 
     private final boolean container;
@@ -34,16 +38,16 @@ final class FieldsForm implements Form {
     private final @Nullable Constructor<?> canonical;
     private final Supplier<Object> blank;
 
-    FieldsForm(Declared type, Slot self) {
+    FieldSerializer(GenericType type, DeclaredType self) {
         Class<?> raw = type.raw();
-        Shape shape = Shape.of(raw);
+        ClassLayout layout = ClassLayout.of(raw);
         this.self = self;
-        this.container = Shape.isContainer(raw);
-        boolean opaque = container && Shape.isStock(raw) && !AllowedClasses.isShortListed(raw);
-        if (!shape.detachable() || raw == Object.class || opaque) {
+        this.container = Types.isContainer(raw);
+        boolean opaque = container && Types.isStock(raw) && !AllowedClasses.isShortListed(raw);
+        if (!layout.detachable() || raw == Object.class || opaque) {
             throw new CodecException(raw.getName() + " cannot be rebuilt from its fields");
         }
-        List<Member> members = new ArrayList<>(shape.members());
+        List<Member> members = new ArrayList<>(layout.members());
         if (raw.isRecord()) {
             RecordComponent[] components = raw.getRecordComponents();
             List<String> order =
@@ -55,13 +59,13 @@ final class FieldsForm implements Form {
             this.canonical = null;
         }
         this.needsTrial = container || (canonical != null && !PlainConstructor.is(canonical));
-        Map<Type, Declared> variables = type.variables();
+        Map<Type, GenericType> variables = type.variables();
         this.fields = new Stored[members.size()];
         this.defaults = new Object[fields.length];
         for (int i = 0; i < fields.length; i++) {
             Member member = members.get(i);
-            Slot slot = self.sibling(Declared.of(member.type(), variables));
-            fields[i] = new Stored(Slot.id(member.name()), member, slot);
+            DeclaredType declared = self.sibling(GenericType.of(member.type(), variables));
+            fields[i] = new Stored(DeclaredType.id(member.name()), member, declared);
             defaults[i] = member.zero();
         }
         if (Arrays.stream(fields).mapToInt(Stored::id).distinct().count() < fields.length) {
@@ -71,7 +75,7 @@ final class FieldsForm implements Form {
     }
 
     private static Supplier<Object> blank(Class<?> type, boolean stateless) {
-        if (Shape.isContainer(type) && !type.isRecord()) {
+        if (Types.isContainer(type) && !type.isRecord()) {
             // The JDK's part of a collection works only after its constructor has run.
             Constructor<?> constructor = constructor(type);
             return () -> construct(constructor);
@@ -114,7 +118,7 @@ final class FieldsForm implements Form {
         for (Stored field : fields) {
             out.bytes().fixed(field.id, 4);
             try {
-                out.value(field.slot, field.member.get(value));
+                out.value(field.declared, field.member.get(value));
             } catch (CodecException refusal) {
                 throw refusal.under("." + field.member.name());
             }
@@ -157,12 +161,12 @@ final class FieldsForm implements Form {
             int index = indexOf((int) in.bytes().fixed(4), position);
             if (index >= 0) {
                 try {
-                    values[index] = in.value(fields[index].slot);
+                    values[index] = in.value(fields[index].declared);
                 } catch (CodecException refusal) {
                     throw refusal.under("." + fields[index].member.name());
                 }
-            } else if (!in.bytes().skip(Slot.NULL)) {
-                // Dropping it would turn a renamed field's value into a null.
+            } else if (!in.bytes().skip(ResultTag.NULL)) {
+                // The field may have been renamed, and its value would then silently come back as null.
                 throw new CodecException(
                         "a stored field is not in " + self.raw().getName());
             }

@@ -1,41 +1,41 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
 import java.nio.charset.StandardCharsets;
 
 /** Reads what {@link Output} wrote, and allocates no more than the remaining bytes can fill. */
-final class Input {
+public final class Input {
 
-    /** What the JDK's decoder makes of any other byte. */
+    /** What the JDK's ASCII decoder gives for a byte that is not ASCII. */
     private static final char NOT_ASCII = '\uFFFD';
 
     private final byte[] bytes;
     private final int end;
     private int position;
 
-    Input(byte[] bytes, int end) {
+    public Input(byte[] bytes, int end) {
         this.bytes = bytes;
         this.end = end;
     }
 
-    boolean exhausted() {
+    public boolean exhausted() {
         return position == end;
     }
 
     /** Consumes the next byte if it is this tag. */
-    boolean skip(int tag) {
+    public boolean skip(int tag) {
         boolean found = tag() == tag;
         position -= found ? 0 : 1;
         return found;
     }
 
-    int tag() {
+    public int tag() {
         if (exhausted()) {
             throw damaged();
         }
         return bytes[position++] & 0xFF;
     }
 
-    long fixed(int width) {
+    public long fixed(int width) {
         long value = 0;
         for (int i = 0; i < width; i++) {
             value = (value << 8) | tag();
@@ -43,7 +43,7 @@ final class Input {
         return value;
     }
 
-    long unsigned() {
+    public long unsigned() {
         long value = 0;
         for (int shift = 0; shift < Long.SIZE; shift += 7) {
             int next = tag();
@@ -55,7 +55,7 @@ final class Input {
         throw damaged();
     }
 
-    long signed() {
+    public long signed() {
         long value = unsigned();
         return (value >>> 1) ^ -(value & 1);
     }
@@ -64,7 +64,7 @@ final class Input {
         return Math.toIntExact(signed());
     }
 
-    String text() {
+    public String text() {
         int length = length();
         String ascii = new String(bytes, position, length, StandardCharsets.US_ASCII);
         if (ascii.indexOf(NOT_ASCII) < 0) {
@@ -93,7 +93,7 @@ final class Input {
         return (int) length;
     }
 
-    static CodecException damaged() {
+    public static CodecException damaged() {
         return new CodecException("the stored bytes are damaged, or in another format");
     }
 }

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.value;
 
 import dev.forge.idempotent.spi.Digest;
 import java.math.BigDecimal;
@@ -47,10 +47,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param parsed whether it is read back from text, which does not work for every value
  */
-record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<Input, T> reader, boolean parsed) {
+public record Scalar<T>(
+        int tag, Class<T> type, BiConsumer<Output, T> writer, Function<Input, T> reader, boolean parsed) {
 
     private static final int TEXT = 16;
-    private static final @Nullable Leaf<?>[] BY_TAG = new Leaf<?>[256];
+    private static final @Nullable Scalar<?>[] BY_TAG = new Scalar<?>[256];
 
     static {
         binary(TEXT, String.class, Output::text, Input::text);
@@ -62,7 +63,7 @@ record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<In
         whole(22, Integer.class, v -> v, Math::toIntExact);
         whole(23, Long.class, v -> v, n -> n);
         whole(24, Float.class, Float::floatToIntBits, n -> Float.intBitsToFloat((int) n));
-        binary(25, Double.class, Leaf::writeDouble, Leaf::readDouble);
+        binary(25, Double.class, Scalar::writeDouble, Scalar::readDouble);
         binary(26, BigInteger.class, (o, v) -> o.blob(v.toByteArray()), in -> new BigInteger(in.blob()));
         binary(
                 27,
@@ -79,7 +80,7 @@ record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<In
                 Digest.class,
                 (o, v) -> o.fixed(v.high(), 8).fixed(v.low(), 8),
                 in -> new Digest(in.fixed(8), in.fixed(8)));
-        binary(30, ByteBuffer.class, Leaf::writeBuffer, Leaf::readBuffer);
+        binary(30, ByteBuffer.class, Scalar::writeBuffer, Scalar::readBuffer);
         binary(31, BitSet.class, (o, v) -> o.blob(v.toByteArray()), in -> BitSet.valueOf(in.blob()));
         whole(32, AtomicBoolean.class, v -> v.get() ? 1 : 0, n -> new AtomicBoolean(n != 0));
         whole(33, AtomicInteger.class, AtomicInteger::get, n -> new AtomicInteger((int) n));
@@ -100,7 +101,7 @@ record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<In
                 (o, v) -> v.ifPresentOrElse(n -> writeDouble(o.tag(1), n), () -> o.tag(0)),
                 in -> in.tag() == 0 ? OptionalDouble.empty() : OptionalDouble.of(readDouble(in)));
 
-        binary(48, Instant.class, Leaf::writeInstant, Leaf::readInstant);
+        binary(48, Instant.class, Scalar::writeInstant, Scalar::readInstant);
         binary(
                 49,
                 Duration.class,
@@ -108,8 +109,8 @@ record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<In
                 in -> Duration.ofSeconds(in.signed(), in.signed()));
         whole(50, LocalDate.class, LocalDate::toEpochDay, LocalDate::ofEpochDay);
         whole(51, LocalTime.class, LocalTime::toNanoOfDay, LocalTime::ofNanoOfDay);
-        binary(52, LocalDateTime.class, Leaf::writeLocal, Leaf::readLocal);
-        binary(53, OffsetDateTime.class, Leaf::writeOffset, Leaf::readOffset);
+        binary(52, LocalDateTime.class, Scalar::writeLocal, Scalar::readLocal);
+        binary(53, OffsetDateTime.class, Scalar::writeOffset, Scalar::readOffset);
         binary(
                 54,
                 ZonedDateTime.class,
@@ -137,31 +138,31 @@ record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<In
                 text -> Locale.forLanguageTag(text.substring(0, text.indexOf(' '))));
     }
 
-    /** Finds a class's leaf. A subclass may hold more, unless it is the JDK's own implementation. */
-    static @Nullable Leaf<?> of(Class<?> type) {
-        for (Leaf<?> leaf : BY_TAG) {
-            if (leaf != null && (leaf.type == type || leaf.isImplementedBy(type))) {
-                return leaf;
+    /** Finds a class's scalar. A subclass may hold more, unless it is the JDK's own implementation. */
+    public static @Nullable Scalar<?> of(Class<?> type) {
+        for (Scalar<?> scalar : BY_TAG) {
+            if (scalar != null && (scalar.type == type || scalar.isImplementedBy(type))) {
+                return scalar;
             }
         }
         return null;
     }
 
-    static boolean isNamed(String className) {
+    public static boolean isNamed(String className) {
         return Arrays.stream(BY_TAG)
-                .anyMatch(leaf -> leaf != null && leaf.type.getName().equals(className));
+                .anyMatch(scalar -> scalar != null && scalar.type.getName().equals(className));
     }
 
-    static @Nullable Leaf<?> withTag(int tag) {
+    public static @Nullable Scalar<?> withTag(int tag) {
         return BY_TAG[tag];
     }
 
-    void write(Output out, Object value) {
+    public void write(Output out, Object value) {
         writer.accept(out.tag(tag), type.cast(value));
     }
 
-    /** As the leaf of {@code String} does, without its indirection. */
-    static void writeText(Output out, String text) {
+    /** As the scalar of {@code String} does, without its indirection. */
+    public static void writeText(Output out, String text) {
         out.tag(TEXT).text(text);
     }
 
@@ -171,7 +172,7 @@ record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<In
     }
 
     private static <T> void binary(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<Input, T> reader) {
-        BY_TAG[tag] = new Leaf<>(tag, type, writer, reader, false);
+        BY_TAG[tag] = new Scalar<>(tag, type, writer, reader, false);
     }
 
     private static <T> void whole(int tag, Class<T> type, ToLongFunction<T> toLong, LongFunction<T> fromLong) {
@@ -179,7 +180,7 @@ record Leaf<T>(int tag, Class<T> type, BiConsumer<Output, T> writer, Function<In
     }
 
     private static <T> void text(int tag, Class<T> type, Function<T, String> format, Function<String, T> parse) {
-        BY_TAG[tag] = new Leaf<>(tag, type, (o, v) -> o.text(format.apply(v)), in -> parse.apply(in.text()), true);
+        BY_TAG[tag] = new Scalar<>(tag, type, (o, v) -> o.text(format.apply(v)), in -> parse.apply(in.text()), true);
     }
 
     private static void writeDouble(Output out, double value) {

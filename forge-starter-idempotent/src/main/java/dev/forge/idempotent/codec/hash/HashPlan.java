@@ -1,6 +1,12 @@
-package dev.forge.idempotent.codec;
+package dev.forge.idempotent.codec.hash;
 
-import dev.forge.idempotent.codec.Member.Role;
+import dev.forge.idempotent.codec.value.ClassLayout;
+import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Member;
+import dev.forge.idempotent.codec.value.Member.Role;
+import dev.forge.idempotent.codec.value.Output;
+import dev.forge.idempotent.codec.value.Scalar;
+import dev.forge.idempotent.codec.value.Types;
 import dev.forge.idempotent.spi.ValueView.Content;
 import java.math.BigDecimal;
 import java.util.Collection;
@@ -18,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat, BiConsumer<HashWalk, Object> body) {
 
     /**
-     * A field that counts, with its name already encoded. Of each field one value is left out of the hash, so that a
-     * deploy may add the field. It is never more than one: a PATCH with no tags leaves them, and one with an empty list
-     * clears them.
+     * A field that counts, with its name already encoded. It is left out of the hash while it has its initial value, so
+     * that a deploy may add a field without changing keys. Null and an empty list are never both left out, because a
+     * PATCH with null tags keeps them and one with an empty list clears them.
      *
      * @param zero the value of a primitive that is left out
      * @param startsEmpty whether the empty collection is left out, and not null
@@ -43,13 +49,13 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
         if (type == BigDecimal.class) {
             return new HashPlan(view, true, (walk, value) -> walk.decimal((BigDecimal) value));
         }
-        Leaf<?> leaf = Leaf.of(type);
-        if (leaf != null) {
-            return new HashPlan(view, true, (walk, value) -> walk.leaf(leaf, value));
+        Scalar<?> scalar = Scalar.of(type);
+        if (scalar != null) {
+            return new HashPlan(view, true, (walk, value) -> walk.scalar(scalar, value));
         }
         if (Enum.class.isAssignableFrom(type)) {
             // A constant with a body has an anonymous class, numbered by its position.
-            long id = Shape.id((type.isEnum() ? type : type.getSuperclass()).getName());
+            long id = Types.id((type.isEnum() ? type : type.getSuperclass()).getName());
             return new HashPlan(view, true, (walk, value) -> walk.constant(id, (Enum<?>) value));
         }
         try {
@@ -70,20 +76,20 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
         if (type == Content.class) {
             return (walk, value) -> walk.content((Content) value);
         }
-        long id = Shape.id(type.getName());
+        long id = Types.id(type.getName());
         if (type.isArray()) {
             return (walk, value) -> walk.array(id, value);
         }
-        Counted[] counted = Shape.of(type).members().stream()
+        Counted[] counted = ClassLayout.of(type).members().stream()
                 .filter(member -> member.role() != Role.IGNORED && (version1 || member.role() != Role.INCIDENTAL))
                 .map(member -> Counted.of(member, version1))
                 .toArray(Counted[]::new);
         BiConsumer<HashWalk, Object> object = (walk, value) -> walk.object(id, counted, value);
-        if (!Shape.isContainer(type)) {
+        if (!Types.isContainer(type)) {
             return object;
         }
         BiConsumer<HashWalk, Object> elements = elements(type);
-        return Shape.isStock(type)
+        return Types.isStock(type)
                 ? elements
                 : (walk, value) -> {
                     walk.extended();
