@@ -20,6 +20,7 @@ public final class GuardedBeanPostProcessor
         implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton, Ordered {
 
     private final DeclarationSource declarations;
+    private final GuardedMethods known;
     private final Supplier<GuardRegistry> guards;
     private final AdviceChain chain;
     private final ProxyCheck proxies;
@@ -30,11 +31,13 @@ public final class GuardedBeanPostProcessor
 
     public GuardedBeanPostProcessor(
             DeclarationSource declarations,
+            GuardedMethods known,
             Supplier<GuardRegistry> guards,
             AdviceChain chain,
             ProxyCheck proxies,
             ConfigurableListableBeanFactory beans) {
         this.declarations = declarations;
+        this.known = known;
         this.guards = guards;
         this.chain = chain;
         this.proxies = proxies;
@@ -71,7 +74,7 @@ public final class GuardedBeanPostProcessor
         }
         Class<?> beanClass = AopProxyUtils.ultimateTargetClass(bean);
         if (seen.add(beanClass)) {
-            check(declarations.in(beanClass), false);
+            check(known.addAllIn(beanClass), false);
         }
         if (Supertypes.isAny(beanClass, "org.quartz.JobDetail")
                 && new BeanWrapperImpl(bean).getPropertyValue("jobClass") instanceof Class<?> job) {
@@ -94,6 +97,7 @@ public final class GuardedBeanPostProcessor
     /** A lazy bean or a prototype is made after the start, which would be late to learn of a fault. */
     private void checkAhead(@Nullable Class<?> type) {
         if (type != null && !Modifier.isAbstract(type.getModifiers())) {
+            known.addAllIn(type);
             declarations.annotatedIn(type).forEach(declaration -> guards.get().checkAhead(declaration));
         }
     }

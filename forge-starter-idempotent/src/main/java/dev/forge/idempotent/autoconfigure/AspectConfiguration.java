@@ -5,6 +5,7 @@ import dev.forge.idempotent.aop.DeclarationSource;
 import dev.forge.idempotent.aop.GuardAdvisor;
 import dev.forge.idempotent.aop.GuardRegistry;
 import dev.forge.idempotent.aop.GuardedBeanPostProcessor;
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.aop.ProxyCheck;
 import dev.forge.idempotent.call.Ledger;
 import java.util.function.Supplier;
@@ -58,6 +59,12 @@ final class AspectConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static GuardedMethods forgeIdempotencyGuardedMethods(DeclarationSource declarations) {
+        return new GuardedMethods(declarations);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static ProxyCheck forgeIdempotencyProxyCheck(BeanFactory beans) {
         return new ProxyCheck(late(beans, DeclarationSource.class));
     }
@@ -66,10 +73,12 @@ final class AspectConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static GuardedBeanPostProcessor forgeIdempotencyPostProcessor(
             DeclarationSource declarations,
+            GuardedMethods known,
             AdviceChain chain,
             ProxyCheck proxies,
             ConfigurableListableBeanFactory beans) {
-        return new GuardedBeanPostProcessor(declarations, late(beans, GuardRegistry.class), chain, proxies, beans);
+        return new GuardedBeanPostProcessor(
+                declarations, known, late(beans, GuardRegistry.class), chain, proxies, beans);
     }
 
     private static IdempotentProperties properties(Environment environment) {

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.scheduling;
 
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.support.TimeSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -13,8 +14,18 @@ final class IdempotentSchedulingAutoConfiguration {
     private IdempotentSchedulingAutoConfiguration() {}
 
     @Bean
+    static ScheduledMethods forgeIdempotencyScheduledMethods(ObjectProvider<TimeSource> time) {
+        return new ScheduledMethods(time.getIfAvailable(() -> TimeSource.SYSTEM));
+    }
+
+    @Bean
     static SchedulingIntegration forgeIdempotencyScheduling(
-            ConfigurableListableBeanFactory beans, ObjectProvider<TimeSource> time) {
-        return new SchedulingIntegration(beans, time.getIfAvailable(() -> TimeSource.SYSTEM));
+            ConfigurableListableBeanFactory beans, ScheduledMethods scheduled) {
+        return new SchedulingIntegration(beans, scheduled);
+    }
+
+    @Bean
+    static AsyncTicks forgeIdempotencyAsyncTicks(GuardedMethods guarded) {
+        return new AsyncTicks(guarded);
     }
 }

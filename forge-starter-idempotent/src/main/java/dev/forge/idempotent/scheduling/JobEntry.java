@@ -9,21 +9,28 @@ import dev.forge.idempotent.spi.StoredRecord.Result;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call of a scheduled method.
+ * One call of a job's method.
  *
  * @param run null for a method whose annotation says itself which calls are duplicates
  * @param quiet whether a call that need not run simply returns. The scheduler would log a refusal as an error
+ * @param runsAlone whether it takes the lock that keeps other instances from running the job meanwhile
  */
-record JobEntry(Method method, @Nullable Run run, boolean quiet) implements EntryPoint {
+record JobEntry(
+        Method method,
+        @Nullable Run run,
+        boolean quiet,
+        boolean runsAlone,
+        @Nullable BooleanSupplier patience) implements EntryPoint {
 
     /**
      * @param id the same on each instance that is called for this run
-     * @param bean tells beans of one class apart
+     * @param group tells jobs of one method apart
      */
-    record Run(String id, @Nullable String bean, Duration expire) {}
+    record Run(Object id, @Nullable String group, Duration expire) {}
 
     @Override
     public @Nullable Object messageId() {
@@ -37,12 +44,7 @@ record JobEntry(Method method, @Nullable Run run, boolean quiet) implements Entr
 
     @Override
     public @Nullable String group() {
-        return run == null ? null : run.bean();
-    }
-
-    @Override
-    public boolean runsAlone() {
-        return run != null;
+        return run == null ? null : run.group();
     }
 
     @Override
@@ -52,7 +54,7 @@ record JobEntry(Method method, @Nullable Run run, boolean quiet) implements Entr
 
     @Override
     public @Nullable Object replay(Call call, Result result) {
-        return nothing();
+        return quiet ? nothing() : call.decode(result);
     }
 
     @Override

@@ -1,126 +1,152 @@
 package dev.forge.idempotent.scheduling;
 
+import dev.forge.idempotent.support.TimeSource;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
-import java.util.Objects;
-import java.util.function.Function;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.springframework.format.annotation.DurationFormat;
-import org.springframework.format.datetime.standard.DurationFormatterUtils;
-import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.scheduling.support.CronExpression;
-import org.springframework.util.Assert;
-import org.springframework.util.StringUtils;
-import org.springframework.util.StringValueResolver;
+import org.springframework.scheduling.Trigger;
+import org.springframework.scheduling.TriggerContext;
+import org.springframework.scheduling.support.CronTrigger;
+import org.springframework.scheduling.support.PeriodicTrigger;
+import org.springframework.scheduling.support.SimpleTriggerContext;
 
-/** One {@code @Scheduled} annotation. Spring does not tell a method which tick it is called for, so the time must. */
+/** Follows one task's schedule, to tell which tick each of its runs is for. No two runs get the same one. */
 sealed interface Schedule {
 
-    /** The tick that a call at this time is for; null if the schedule never fires. */
-    @Nullable
-    Tick tickAt(Instant now);
+    /** The tick of the run that begins now. */
+    Tick begin(ScheduledJob job);
 
-    /** Reads the annotation as Spring does. Null if it is switched off. */
-    static @Nullable Schedule of(Scheduled scheduled, StringValueResolver placeholders) {
-        Function<String, String> resolve =
-                text -> Objects.requireNonNullElse(placeholders.resolveStringValue(text), "");
-        String cron = resolve.apply(scheduled.cron());
-        if (cron.equals(Scheduled.CRON_DISABLED)) {
-            return null;
+    /** Whether one of its ticks has this time. */
+    boolean includes(Instant time);
+
+    /** Tells it from the other schedules of one method. */
+    String name();
+
+    /** Stands in for a trigger, and notes the times that it gives the scheduler. */
+    final class Triggered implements Schedule, Trigger {
+
+        private final Trigger trigger;
+        private final @Nullable Periods periods;
+
+        /** A scheduler with a thread for each run can ask for the next time before the last run has begun. */
+        private final Queue<Instant> due = new ConcurrentLinkedQueue<>();
+
+        Triggered(Trigger trigger) {
+            this.trigger = trigger;
+            this.periods = trigger instanceof PeriodicTrigger periodic
+                    ? new Periods(periodic.getPeriodDuration(), periodic.isFixedRate())
+                    : null;
         }
-        if (!cron.isEmpty()) {
-            String zone = resolve.apply(scheduled.zone());
-            return new Cron(
-                    CronExpression.parse(cron),
-                    zone.isBlank()
-                            ? ZoneId.systemDefault()
-                            : StringUtils.parseTimeZoneString(zone).toZoneId());
-        }
-        long number = Math.max(scheduled.fixedRate(), scheduled.fixedDelay());
-        String text = number >= 0
-                ? Long.toString(number)
-                : resolve.apply(scheduled.fixedRateString()) + resolve.apply(scheduled.fixedDelayString());
-        Assert.isTrue(
-                !text.isEmpty(),
-                "it is @Scheduled to run once after each start, which is no tick that instances share. Set a key that"
-                        + " names the run, or an expire.");
-        DurationFormat.Unit unit =
-                DurationFormat.Unit.fromChronoUnit(scheduled.timeUnit().toChronoUnit());
-        return new Fixed(DurationFormatterUtils.detectAndParse(text, unit));
-    }
-
-    /** A scheduled time, and the one after it. */
-    record Tick(Instant time, Instant next) {
-
-        /** A timer does not follow the clock, so after the clock was set back it fires before its time. */
-        boolean isAboutToEnd(Instant now) {
-            Duration left = Duration.between(now, next);
-            return left.compareTo(Duration.ofMinutes(1)) <= 0
-                    && left.multipliedBy(10).compareTo(Duration.between(time, next)) <= 0;
-        }
-    }
-
-    /** A call is for the latest scheduled time, however late a busy scheduler makes it. */
-    record Cron(CronExpression expression, ZoneId zone) implements Schedule {
 
         @Override
-        public @Nullable Tick tickAt(Instant now) {
-            Tick tick = latest(now);
-            return tick != null && tick.isAboutToEnd(now) ? latest(tick.next()) : tick;
-        }
-
-        /** An expression can only be followed forwards, so this starts further back until it meets a time. */
-        private @Nullable Tick latest(Instant now) {
-            Instant time;
-            Duration back = Duration.ofSeconds(1);
-            do {
-                time = after(now.minus(back));
-                back = back.multipliedBy(2);
-            } while (time != null && time.isAfter(now));
-            while (time != null) {
-                Instant next = after(time);
-                if (next != null && next.isAfter(now)) {
-                    return new Tick(time, next);
-                }
-                time = next;
+        public @Nullable Instant nextExecution(TriggerContext context) {
+            Instant next = trigger.nextExecution(context);
+            if (next != null) {
+                due.add(next);
             }
-            return null;
+            return next;
         }
 
-        private @Nullable Instant after(Instant time) {
-            ZonedDateTime next = expression.next(time.atZone(zone));
-            return next == null ? null : next.toInstant();
+        @Override
+        public Tick begin(ScheduledJob job) {
+            Instant time = due.poll();
+            if (time == null) {
+                throw new IllegalStateException("The task " + job + " was run, but its trigger had given no time."
+                        + " Schedule the runnable and the trigger of one IdempotentJobs.task together.");
+            }
+            if (periods != null) {
+                return periods.next(job, time);
+            }
+            // Where summer time ends by half an hour, Spring gives one time over and over until the clock has passed
+            // that.
+            Instant next = cronTimeAfter(time);
+            return new Tick(
+                    job, time, next != null && next.isAfter(time) ? Duration.between(time, next) : Duration.ofDays(1));
+        }
+
+        @Override
+        public boolean includes(Instant time) {
+            return time.equals(cronTimeAfter(time.minusNanos(1)));
+        }
+
+        /** Any other trigger is the application's code, which only the scheduler may ask. */
+        private @Nullable Instant cronTimeAfter(Instant time) {
+            return trigger instanceof CronTrigger
+                    ? trigger.nextExecution(new SimpleTriggerContext(time, time, time))
+                    : null;
+        }
+
+        @Override
+        public String name() {
+            return trigger instanceof CronTrigger cron ? cron.getExpression() : "trigger";
         }
     }
 
-    /** A rate or a delay. Instances start at different times, so they count periods from the epoch. */
+    /** A fixed rate or delay that the scheduler times by itself. */
     final class Fixed implements Schedule {
 
-        private final long millis;
-        private long lastPeriod = Long.MIN_VALUE;
-        private long lastCall;
+        private final Periods periods;
+        private final TimeSource time;
 
-        Fixed(Duration period) {
-            this.millis = Math.max(1, period.toMillis());
+        /** When the next run of a rate is due, on the scheduler's own clock, which is {@code nanoTime}. */
+        private long dueNanos;
+
+        Fixed(@Nullable Instant start, Duration period, boolean isRate, TimeSource time) {
+            this.periods = new Periods(period, isRate);
+            this.time = time;
+            Duration wait = start == null
+                    ? Duration.ZERO
+                    : Duration.between(time.clock().instant(), start);
+            this.dueNanos = time.nanoTime() + Math.max(0, TimeUnit.NANOSECONDS.convert(wait));
+        }
+
+        /** A busy scheduler makes up for the runs of a rate in a burst, and each is for the period that it was due in. */
+        @Override
+        public synchronized Tick begin(ScheduledJob job) {
+            long late = periods.isRate ? Math.max(0, time.nanoTime() - dueNanos) : 0;
+            dueNanos += periods.nanos;
+            return periods.next(job, time.clock().instant().minusNanos(late));
         }
 
         @Override
-        public synchronized Tick tickAt(Instant now) {
-            long period = Math.floorDiv(now.toEpochMilli(), millis);
-            // A timer that fires just before each period's end is sometimes late. Its next call then falls into the
-            // same period, and would be skipped though no other instance has run. A quick retry is no such call.
-            boolean isNext = period == lastPeriod
-                    && now.toEpochMilli() - lastCall >= millis / 2
-                    && tick(period).isAboutToEnd(now);
-            lastPeriod = isNext || lastPeriod == period + 1 ? period + 1 : period;
-            lastCall = now.toEpochMilli();
-            return tick(lastPeriod);
+        public boolean includes(Instant tick) {
+            return Periods.sinceEpoch(tick) % periods.nanos == 0;
         }
 
-        private Tick tick(long period) {
-            return new Tick(Instant.ofEpochMilli(period * millis), Instant.ofEpochMilli((period + 1) * millis));
+        @Override
+        public String name() {
+            return (periods.isRate ? "rate " : "delay ") + periods.nanos;
+        }
+
+        boolean isDelay() {
+            return !periods.isRate;
+        }
+    }
+
+    /** Instances start at different times, so they count the periods of a rate or a delay from the epoch. */
+    final class Periods {
+
+        private final long nanos;
+        private final boolean isRate;
+        private long last = Long.MIN_VALUE;
+
+        private Periods(Duration period, boolean isRate) {
+            this.nanos = Math.max(1, TimeUnit.NANOSECONDS.convert(period));
+            this.isRate = isRate;
+        }
+
+        /** A rate that is due at a period's very end wavers between two, so it follows the clock only after a jump. */
+        private synchronized Tick next(ScheduledJob job, Instant due) {
+            long period = Math.floorDiv(sinceEpoch(due), nanos);
+            last = period > last + (isRate ? 2 : 1) ? period : last + 1;
+            return new Tick(job, Instant.EPOCH.plusNanos(last * nanos), Duration.ofNanos(nanos));
+        }
+
+        private static long sinceEpoch(Instant time) {
+            return TimeUnit.NANOSECONDS.convert(Duration.between(Instant.EPOCH, time));
         }
     }
 }

@@ -1,103 +1,74 @@
 package dev.forge.idempotent.scheduling;
 
+import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.scheduling.JobEntry.Run;
-import dev.forge.idempotent.scheduling.Schedule.Tick;
+import dev.forge.idempotent.caller.CarriedCaller;
+import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration;
 import dev.forge.idempotent.spi.Invocation;
+import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.ReturnType;
-import dev.forge.idempotent.support.TimeSource;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Arrays;
-import java.util.Comparator;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.beans.factory.config.EmbeddedValueResolver;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.Schedules;
 import org.springframework.util.Assert;
-import org.springframework.util.StringValueResolver;
+import org.springframework.util.StringUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Makes the tick the key of a scheduled method that has no key of its own, and keeps its runs from overlapping. */
+/** Makes the tick the key of a job's method that has no key of its own. */
 final class SchedulingIntegration implements Integration {
 
-    /** How long a tick is remembered after the next one is due, for an instance whose clock is behind. */
-    private static final Duration SKEW = Duration.ofMinutes(10);
-
     private final ConfigurableListableBeanFactory beans;
-    private final TimeSource time;
+    private final ScheduledMethods scheduled;
 
-    SchedulingIntegration(ConfigurableListableBeanFactory beans, TimeSource time) {
+    SchedulingIntegration(ConfigurableListableBeanFactory beans, ScheduledMethods scheduled) {
         this.beans = beans;
-        this.time = time;
+        this.scheduled = scheduled;
     }
 
     @Override
     public Guard adapt(GuardedMethod method, Guard next) {
         Set<Scheduled> annotations =
                 AnnotatedElementUtils.getMergedRepeatableAnnotations(method.method(), Scheduled.class, Schedules.class);
-        if (annotations.isEmpty()) {
-            return next;
-        }
         Idempotent annotation = method.annotation();
-        boolean byTick =
+        boolean keyless =
                 !method.hasBusinessKey() && annotation.expire().isEmpty() && annotation.mode() != Mode.EXCLUSIVE;
+        if (keyless) {
+            annotations.forEach(each -> check(each, annotation));
+        }
+        JobGuard byTick = keyless && annotation.source() == KeySource.AUTO
+                ? new JobGuard(method, next, scheduled, invocation -> beanName(method, invocation))
+                : null;
+        return new Adapted(method, next, byTick, annotations.isEmpty() ? Set.of() : scheduled.add(method));
+    }
+
+    private void check(Scheduled schedule, Idempotent annotation) {
         Assert.isTrue(
-                !byTick || annotation.source() == KeySource.AUTO,
+                annotation.source() == KeySource.AUTO,
                 "it is @Scheduled, and the scheduler sends neither a key nor a token. Remove source.");
-        List<Schedule> schedules = byTick ? read(annotations) : List.of();
-        return (invocation, entry) -> {
-            CalledBy caller = entry == EntryPoint.PLAIN ? CalledBy.ofCurrentCall(method.method()) : null;
-            if (caller == null || (!byTick && caller != CalledBy.SCHEDULER)) {
-                return next.invoke(invocation, entry);
-            }
-            boolean direct = caller == CalledBy.CODE;
-            Invocation call = () -> {
-                Run run = byTick ? run(direct ? List.of() : schedules, beanName(method, invocation)) : null;
-                return next.invoke(invocation, new JobEntry(method.method(), run, !direct));
-            };
-            return switch (method.style()) {
-                case VALUE, FUTURE -> call.run();
-                case MONO, FLUX -> Subscriptions.each(call, method.returnType());
-            };
-        };
-    }
-
-    private List<Schedule> read(Set<Scheduled> annotations) {
-        StringValueResolver placeholders = new EmbeddedValueResolver(beans);
-        return annotations.stream()
-                .flatMap(scheduled -> Stream.ofNullable(Schedule.of(scheduled, placeholders)))
-                .toList();
-    }
-
-    /** The latest tick of any of the schedules. A call that is for none is a run of its own. */
-    private Run run(List<Schedule> schedules, @Nullable String bean) {
-        Instant now = time.clock().instant();
-        return schedules.stream()
-                .flatMap(schedule -> Stream.ofNullable(schedule.tickAt(now)))
-                .max(Comparator.comparing(Tick::time).thenComparing(Tick::next))
-                .map(tick -> new Run(
-                        tick.time().toString(),
-                        bean,
-                        Duration.between(now, tick.next()).plus(SKEW)))
-                .orElseGet(() -> new Run(UUID.randomUUID().toString(), bean, SKEW));
+        String texts = schedule.cron() + schedule.fixedRateString() + schedule.fixedDelayString();
+        Assert.isTrue(
+                Math.max(schedule.fixedRate(), schedule.fixedDelay()) >= 0
+                        || StringUtils.hasText(beans.resolveEmbeddedValue(texts)),
+                "it is @Scheduled to run once after each start, which is no tick that instances share. Set a key that"
+                        + " names the run, or an expire.");
     }
 
     /** Two beans of one class, as for two regions, are two jobs. */
@@ -116,10 +87,95 @@ final class SchedulingIntegration implements Integration {
         return bean != null && (bean == target || isProxyOf(target, AopProxyUtils.getSingletonTarget(bean)));
     }
 
-    /** Spring calls a reactive method once, and subscribes on each tick. Reactor is loaded only for such a method. */
+    /** Whether a scheduler can be the caller: the application has one, and the thread works for nobody else. */
+    private boolean mayBeScheduler() {
+        return Completion.innermost() == null
+                && CarriedCaller.current() == null
+                && (scheduled.isSchedulingEnabled() || beans.getBeanNamesForType(TaskScheduler.class).length > 0)
+                && beans.getBeanProvider(Request.Source.class).stream().allMatch(source -> source.current() == null);
+    }
+
+    private final class Adapted implements Guard {
+
+        private final GuardedMethod method;
+        private final Guard next;
+
+        /** Null if the annotation says itself which calls are duplicates. */
+        private final @Nullable JobGuard byTick;
+
+        /** Empty unless the method is {@code @Scheduled}. */
+        private final Set<String> ownTasks;
+
+        Adapted(GuardedMethod method, Guard next, @Nullable JobGuard byTick, Set<String> ownTasks) {
+            this.method = method;
+            this.next = next;
+            this.byTick = byTick;
+            this.ownTasks = ownTasks;
+        }
+
+        @Override
+        public @Nullable Object invoke(MethodInvocation invocation, EntryPoint entry) throws Throwable {
+            if (entry != EntryPoint.PLAIN) {
+                return next.invoke(invocation, entry);
+            }
+            Tick tick = tick();
+            boolean publishes = method.style() == ReturnType.Style.MONO || method.style() == ReturnType.Style.FLUX;
+            return tick == null && publishes && !ownTasks.isEmpty()
+                    ? onEachSubscription(invocation)
+                    : invokeFor(tick, invocation);
+        }
+
+        /** A guarded call inside another is a step of that one, and another method's tick is not this method's. */
+        private @Nullable Tick tick() {
+            Tick tick = Tick.current();
+            return tick != null
+                            && Completion.innermost() == null
+                            && (!tick.job.isAnnotated() || ownTasks.contains(tick.job.name()))
+                    ? tick
+                    : null;
+        }
+
+        private @Nullable Object invokeFor(@Nullable Tick tick, MethodInvocation invocation) throws Throwable {
+            if (tick == null) {
+                return byTick != null && !ownTasks.isEmpty() ? byTick.directly(invocation) : plainly(invocation);
+            }
+            // The application's own task may go on with the value, so it must not be given a null in its place.
+            boolean quiet =
+                    tick.job.isAnnotated() || method.resultType() == void.class || method.resultType() == Void.class;
+            if (byTick == null) {
+                return next.invoke(invocation, new JobEntry(method.method(), null, quiet, false, null));
+            }
+            return tick.job.isAnnotated() ? byTick.onTick(invocation, tick) : byTick.inTask(invocation, tick, quiet);
+        }
+
+        private @Nullable Object plainly(MethodInvocation invocation) throws Throwable {
+            try {
+                return next.invoke(invocation, EntryPoint.PLAIN);
+            } catch (IdempotentException.Duplicate refusal) {
+                if (byTick == null || !method.annotation().message().isEmpty() || !mayBeScheduler()) {
+                    throw refusal;
+                }
+                throw ErrorCode.DUPLICATE.exception(refusal.getMessage() + " If a schedule that is registered in code"
+                        + " calls " + method.label() + ", make its task with IdempotentJobs.task.");
+            }
+        }
+
+        /** Spring calls a reactive method once, and subscribes on each tick. A retry subscribes from another thread. */
+        private @Nullable Object onEachSubscription(MethodInvocation invocation) throws Throwable {
+            Object plain = byTick == null ? plainly(invocation) : null;
+            AtomicReference<@Nullable Tick> latest = new AtomicReference<>();
+            return Subscriptions.each(method.returnType(), () -> {
+                Tick now = tick();
+                Tick tick = latest.updateAndGet(before -> now != null ? now : before);
+                return tick == null && plain != null ? plain : invokeFor(tick, invocation);
+            });
+        }
+    }
+
+    /** Apart, because Reactor may be absent. */
     private static final class Subscriptions {
 
-        static @Nullable Object each(Invocation call, ReturnType type) {
+        static @Nullable Object each(ReturnType type, Invocation call) {
             Supplier<Publisher<?>> begin =
                     () -> (Publisher<?>) Objects.requireNonNull(type.toPublisher(Invocation.unchecked(call)));
             return type.fromPublisher(

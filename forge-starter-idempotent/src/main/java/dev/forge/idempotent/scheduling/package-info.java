@@ -1,4 +1,4 @@
-/** Methods with {@code @Scheduled}. */
+/** Methods with {@code @Scheduled}, and schedules that are registered in code. */
 @NullMarked
 package dev.forge.idempotent.scheduling;
 

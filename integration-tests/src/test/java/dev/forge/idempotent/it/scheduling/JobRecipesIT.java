@@ -14,17 +14,24 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.util.Date;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.TimeZone;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.quartz.CronScheduleBuilder;
+import org.quartz.CronTrigger;
 import org.quartz.Job;
 import org.quartz.JobBuilder;
 import org.quartz.JobExecutionContext;
@@ -60,23 +67,24 @@ class JobRecipesIT {
         RUNS.set(0);
     }
 
+    /** The second scheduler starts so late that Quartz makes up for the fire time, under the time of that moment. */
     @Test
-    void quartzSchedulersThatShareNoStoreRunEachFireTimeOnce() throws Exception {
+    void quartzSchedulersThatShareNoStoreRunAFireTimeOnceThoughOneMisfires() throws Exception {
         List<Optional<JobExecutionException>> ended = new CopyOnWriteArrayList<>();
-        Instant now = Instant.now();
-        List<Scheduler> schedulers = List.of(quartz("one", ended), quartz("two", ended));
+        ZonedDateTime due = ZonedDateTime.now(ZoneOffset.UTC).minusMinutes(1);
+        String daily = "%d %d %d * * ?".formatted(due.getSecond(), due.getMinute(), due.getHour());
+        List<Scheduler> schedulers = List.of(quartz("punctual", "3600000", ended), quartz("late", "1000", ended));
         try {
             for (Scheduler scheduler : schedulers) {
-                for (int i = 0; i < 2; i++) {
-                    scheduler.scheduleJob(
-                            JobBuilder.newJob(Settlement.class)
-                                    .withIdentity("settle")
-                                    .build(),
-                            Set.of(TriggerBuilder.newTrigger()
-                                    .startAt(Date.from(now.minusSeconds(i)))
-                                    .build()),
-                            true);
-                }
+                Set<CronTrigger> triggers = Stream.of("east", "west")
+                        .map(name -> TriggerBuilder.newTrigger()
+                                .withIdentity(name + due)
+                                .startAt(Date.from(due.minusSeconds(5).toInstant()))
+                                .withSchedule(
+                                        CronScheduleBuilder.cronSchedule(daily).inTimeZone(TimeZone.getTimeZone("UTC")))
+                                .build())
+                        .collect(Collectors.toSet());
+                scheduler.scheduleJob(JobBuilder.newJob(Settlement.class).build(), triggers, true);
                 scheduler.start();
             }
             await().atMost(Duration.ofMinutes(1)).until(() -> ended.size() == 4);
@@ -91,21 +99,23 @@ class JobRecipesIT {
     }
 
     @Test
-    void xxlJobRunsEachShardOnceADayHoweverOftenItIsTriggered() throws Exception {
+    void xxlJobRunsEachShardOfEachJobOnceADayHoweverOftenItIsTriggered() throws Exception {
         long noon = Instant.parse("2030-01-01T04:00:00Z").toEpochMilli();
 
-        trigger(noon, 0);
-        trigger(noon + 30_000, 0);
+        trigger(7, "", noon, 0);
+        trigger(7, "", noon + 30_000, 0);
         assertThat(RUNS).hasValue(1);
 
-        trigger(noon, 1);
-        trigger(noon + Duration.ofDays(1).toMillis(), 0);
-        assertThat(RUNS).hasValue(3);
+        trigger(7, "", noon, 1);
+        trigger(8, "", noon, 0);
+        trigger(7, "west", noon, 0);
+        trigger(7, "", noon + Duration.ofDays(1).toMillis(), 0);
+        assertThat(RUNS).hasValue(5);
     }
 
     /** As the executor's job thread does it. Each trigger, a retry too, has a log id of its own. */
-    private static void trigger(long time, int shard) throws Exception {
-        XxlJobContext.setXxlJobContext(new XxlJobContext(7, "", time + shard, time, null, shard, 2));
+    private static void trigger(long job, String parameter, long time, int shard) throws Exception {
+        XxlJobContext.setXxlJobContext(new XxlJobContext(job, parameter, time + shard, time, null, shard, 2));
         try {
             new MethodJobHandler(app.bean(Reports.class), Reports.class.getMethod("report"), null, null).execute();
         } finally {
@@ -113,10 +123,12 @@ class JobRecipesIT {
         }
     }
 
-    private static Scheduler quartz(String name, List<Optional<JobExecutionException>> ended) throws Exception {
+    private static Scheduler quartz(String name, String misfireMillis, List<Optional<JobExecutionException>> ended)
+            throws Exception {
         Properties properties = new Properties();
         properties.setProperty("org.quartz.scheduler.instanceName", name);
         properties.setProperty("org.quartz.threadPool.threadCount", "1");
+        properties.setProperty("org.quartz.jobStore.misfireThreshold", misfireMillis);
         Scheduler scheduler = new StdSchedulerFactory(properties).getScheduler();
         SpringBeanJobFactory jobs = new SpringBeanJobFactory();
         jobs.setApplicationContext(app.context());
@@ -138,8 +150,9 @@ class JobRecipesIT {
     public static class Settlement implements Job {
         @Override
         @Idempotent(
-                key = "{#job.jobDetail.key.toString(), #job.scheduledFireTime.time}",
+                key = "{#job.trigger.key.toString(), #job.nextFireTime?.time ?: -#job.trigger.startTime.time}",
                 fingerprint = "none",
+                expire = "25h",
                 mode = Mode.REPLAY)
         public void execute(JobExecutionContext job) {
             RUNS.incrementAndGet();
@@ -148,7 +161,7 @@ class JobRecipesIT {
 
     public static class Reports {
         @XxlJob("report")
-        @Idempotent(key = "{@trigger.day(), @trigger.shard()}", expire = "25h", mode = Mode.REPLAY)
+        @Idempotent(key = "@trigger.run()", expire = "25h", mode = Mode.REPLAY)
         public void report() {
             RUNS.incrementAndGet();
         }
@@ -156,12 +169,11 @@ class JobRecipesIT {
 
     @Component("trigger")
     public static class Trigger {
-        public LocalDate day() {
-            return LocalDate.ofInstant(Instant.ofEpochMilli(XxlJobHelper.getLogDateTime()), ZoneId.of("Asia/Shanghai"));
-        }
-
-        public int shard() {
-            return XxlJobHelper.getShardIndex();
+        public String run() {
+            Instant time = Instant.ofEpochMilli(XxlJobHelper.getLogDateTime());
+            LocalDate day = LocalDate.ofInstant(time, ZoneId.of("Asia/Shanghai"));
+            return "%s %d %d %s"
+                    .formatted(day, XxlJobHelper.getJobId(), XxlJobHelper.getShardIndex(), XxlJobHelper.getJobParam());
         }
     }
 }

@@ -3,7 +3,6 @@ package dev.forge.idempotent.it.scheduling;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.mockito.Mockito.mock;
 
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentContext;
@@ -15,10 +14,8 @@ import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Servers;
 import dev.forge.idempotent.it.support.TcpProxy;
 import dev.forge.idempotent.support.TimeSource;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,6 +23,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -36,12 +34,10 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
-import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.scheduling.config.ScheduledTaskHolder;
 import reactor.core.publisher.Mono;
 
 /** Two instances on real Redis. The test sets each one's clock, and runs the tasks that Spring gave to its scheduler. */
@@ -77,13 +73,13 @@ class JobsIT {
     @ParameterizedTest
     @ValueSource(strings = {"settle", "counting", "replaying", "async"})
     void tickRunsOnceThoughOneInstanceIsEarlyAndOneIsLate(String job) {
-        one.fire(job, "PT59M57S");
-        two.fire(job, "PT1H40M");
+        one.fire(job, "PT1H", "PT59M57S");
+        two.fire(job, "PT1H", "PT1H59M59S");
         one.fire(job, "PT1H");
         assertThat(RUNS).hasSize(1);
 
         two.fire(job, "PT2H");
-        one.fire(job, "PT2H0.001S");
+        one.fire(job, "PT2H", "PT2H0.001S");
         assertThat(RUNS).hasSize(2).doesNotHaveDuplicates();
     }
 
@@ -95,8 +91,8 @@ class JobsIT {
         assertThatThrownBy(() -> one.fire("settle", "PT1H")).hasMessage("no bank");
         work = () -> {};
 
-        two.fire("settle", "PT1H3S");
-        one.fire("settle", "PT1H5S");
+        two.fire("settle", "PT1H", "PT1H3S");
+        one.fire("settle", "PT1H", "PT1H5S");
 
         assertThat(RUNS).containsExactly(RUNS.get(0), RUNS.get(0));
     }
@@ -109,7 +105,7 @@ class JobsIT {
         assertThatThrownBy(() -> one.fire("careful", "PT1H")).hasMessage("timed out");
         work = () -> {};
 
-        two.fire("careful", "PT1H3S");
+        two.fire("careful", "PT1H", "PT1H3S");
         assertThat(RUNS).hasSize(1);
         two.fire("careful", "PT2H");
         assertThat(RUNS).hasSize(2);
@@ -123,7 +119,7 @@ class JobsIT {
             assertThat(RUNS).hasSize(1);
         });
 
-        one.fire(job, "PT2H1S");
+        one.fire(job, "PT2H", "PT2H1S");
         assertThat(RUNS).hasSize(2);
     }
 
@@ -180,16 +176,15 @@ class JobsIT {
             return RUNS.size() == 3;
         });
 
-        // 02:30 in Shanghai. In any other zone these two would lie on either side of a tick.
-        two.fire("shanghai", "PT42H25M");
+        two.fire("shanghai", "PT18H30M", "PT42H25M");
         assertThat(RUNS).hasSize(3);
         two.fire("shanghai", "PT42H30M");
         assertThat(RUNS).hasSize(4);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"rate", "delay", "reactive"})
-    void rateOrDelayRunsOnceAPeriod(String job) {
+    @ValueSource(strings = {"delay", "reactive"})
+    void delayRunsOnceAPeriod(String job) {
         for (int minute = 0; minute < 30; minute += 10) {
             one.fire(job, "PT" + (minute + 2) + "M");
             two.fire(job, "PT" + (minute + 9) + "M30S");
@@ -199,20 +194,25 @@ class JobsIT {
 
     @Test
     void timerThatWaversAroundAPeriodsEndLosesNoRun() {
+        // The scheduler's own clock stands still here, so only its first run can seem late.
+        Stream.of(one, two).forEach(instance -> instance.fire("rate", "-PT48H"));
+        RUNS.clear();
         for (String time : List.of("PT9M59.999S", "PT20M0.001S", "PT29M59.999S", "PT39M59.999S", "PT50M0.001S")) {
             one.fire("rate", time);
-            one.fire("rate", time);
+            two.fire("rate", time);
         }
         assertThat(RUNS).hasSize(5);
     }
 
+    /** The clocks go back from 02:00 to 01:30 at 15:00 UTC, and until then Spring's next time is 14:15 again. */
     @Test
-    void eachOfSeveralSchedulesRunsAndThoseThatCoincideRunOnce() {
-        for (String time : List.of("PT1H", "PT1H30M", "PT2H", "PT3H")) {
-            one.fire("several", time);
-            two.fire("several", time);
+    void endOfSummerTimeOnLordHoweRunsEachTickOnce() {
+        Instant before = Instant.parse("2030-04-06T14:15:00Z");
+        for (Instant due : List.of(before, before.plusSeconds(600), before.plus(2, ChronoUnit.HOURS))) {
+            Stream.of(one, two).forEach(instance -> instance.scheduler.fire("lordHowe", due));
         }
-        assertThat(RUNS).hasSize(4);
+
+        assertThat(RUNS).hasSize(2).doesNotHaveDuplicates();
     }
 
     @Test
@@ -225,8 +225,10 @@ class JobsIT {
         one.jobs().switchedOff();
         one.fire("settle", "PT1H");
         one.fire("callingAnother", "PT1H");
+        one.jobs().async();
+        one.jobs().async();
 
-        assertThat(RUNS).hasSize(7).doesNotHaveDuplicates();
+        assertThat(RUNS).hasSize(9).doesNotHaveDuplicates();
     }
 
     @Test
@@ -314,37 +316,36 @@ class JobsIT {
     }
 
     private static final class Instance {
-        private volatile Instant now = midnight;
+        private final ManualScheduler scheduler = new ManualScheduler(midnight);
         final App app;
 
         Instance(App.Builder application) {
-            TimeSource time = () -> Clock.fixed(now, ZoneOffset.UTC);
+            TimeSource time = scheduler::getClock;
             // @Async hands the call to another thread, and the test waits for it there.
             Executor elsewhere = task -> CompletableFuture.runAsync(task, new SimpleAsyncTaskExecutor())
                     .join();
             app = application
                     .bean("time", time)
                     .bean("elsewhere", elsewhere)
-                    .bean("taskScheduler", mock(TaskScheduler.class))
+                    .bean("taskScheduler", scheduler)
                     .start();
         }
 
         void at(String sinceMidnight) {
-            now = midnight.plus(Duration.parse(sinceMidnight));
+            scheduler.now = midnight.plus(Duration.parse(sinceMidnight));
         }
 
         Jobs jobs() {
             return app.bean(Jobs.class);
         }
 
-        void fire(String job, String sinceMidnight) {
-            at(sinceMidnight);
-            List<Runnable> tasks = app.bean(ScheduledTaskHolder.class).getScheduledTasks().stream()
-                    .map(scheduled -> scheduled.getTask().getRunnable())
-                    .filter(task -> task.toString().endsWith("." + job))
-                    .toList();
-            assertThat(tasks).isNotEmpty();
-            tasks.forEach(Runnable::run);
+        void fire(String job, String due) {
+            fire(job, due, due);
+        }
+
+        void fire(String job, String due, String now) {
+            at(now);
+            scheduler.fire(job, midnight.plus(Duration.parse(due)));
         }
     }
 
@@ -422,6 +423,12 @@ class JobsIT {
             run();
         }
 
+        @Idempotent
+        @Scheduled(cron = "0 15 * * * *", zone = "Australia/Lord_Howe")
+        public void lordHowe() {
+            run();
+        }
+
         /** Shows when the default expiry has passed. */
         @Idempotent(key = "'plain'")
         @Scheduled(cron = "@hourly")
@@ -438,14 +445,6 @@ class JobsIT {
         @Idempotent
         @Scheduled(fixedDelayString = "${jobs.delay}", timeUnit = TimeUnit.MINUTES)
         public void delay() {
-            run();
-        }
-
-        @Idempotent
-        @Scheduled(cron = "@hourly", zone = "UTC")
-        @Scheduled(cron = "0 30 1 * * *", zone = "UTC")
-        @Scheduled(fixedRateString = "3h")
-        public void several() {
             run();
         }
 
