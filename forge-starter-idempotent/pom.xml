@@ -19,12 +19,16 @@
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-autoconfigure</artifactId>
+      <artifactId>spring-boot-starter</artifactId>
     </dependency>
-    <!-- Brings spring-data-redis, Lettuce and, on Boot 4, the module that auto-configures them. -->
+    <!-- Not Boot's Redis starter, which would change the application's cache, health and repositories. -->
     <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-data-redis</artifactId>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-tx</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
@@ -43,7 +47,12 @@
       <artifactId>jspecify</artifactId>
     </dependency>
 
-    <!-- spring-tx and reactor-core come with the Redis starter. Marking them optional would only hide that. -->
+    <!-- reactor-core comes with Lettuce. Marking it optional would only hide that. -->
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-redis</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-jdbc</artifactId>

@@ -22,6 +22,18 @@
       <version>STARTER_VERSION</version>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-cache</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-r2dbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.r2dbc</groupId>
+      <artifactId>r2dbc-h2</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.forge</groupId>
       <artifactId>forge-starter-idempotent-test</artifactId>
       <version>STARTER_VERSION</version>

@@ -1,16 +1,18 @@
 package dev.forge.idempotent.test;
 
+import dev.forge.idempotent.spi.RecordStore;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.test.context.TestConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.test.context.DynamicPropertyRegistrar;
 import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
 
 @TestConfiguration(proxyBeanMethods = false)
 final class RedisServerConfiguration {
@@ -44,9 +46,12 @@ final class RedisServerConfiguration {
     @Bean
     static BeanFactoryPostProcessor idempotentTestRedisOrder() {
         return beans -> {
-            for (String client : beans.getBeanNamesForType(RedisConnectionFactory.class, false, false)) {
-                beans.registerDependentBean(SERVER, client);
-            }
+            ClassLoader loader = beans.getBeanClassLoader();
+            Stream.of(RecordStore.class.getName(), "org.springframework.data.redis.connection.RedisConnectionFactory")
+                    .filter(type -> ClassUtils.isPresent(type, loader))
+                    .flatMap(type -> Stream.of(
+                            beans.getBeanNamesForType(ClassUtils.resolveClassName(type, loader), false, false)))
+                    .forEach(client -> beans.registerDependentBean(SERVER, client));
         };
     }
 }

@@ -82,7 +82,7 @@ public final class IdempotentAutoConfiguration {
     RecordStore forgeIdempotencyStore() {
         if (properties.store() != IdempotentProperties.Store.MEMORY) {
             throw new IllegalStateException(
-                    "@Idempotent needs one RedisConnectionFactory and"
+                    "@Idempotent needs"
                             + " IdempotentRedisAutoConfiguration. Keep that on, or set idempotent.store=memory for one process.");
         }
         return new MemoryRecordStore(time.clock(), properties.memory().maxSize().toBytes());

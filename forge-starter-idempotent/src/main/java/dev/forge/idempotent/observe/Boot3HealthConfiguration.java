@@ -1,12 +1,9 @@
 package dev.forge.idempotent.observe;
 
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator;
-import org.springframework.boot.actuate.health.ContributorRegistry;
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -19,11 +16,5 @@ final class Boot3HealthConfiguration {
     HealthIndicator idempotentHealthContributor(StoreHealth health) {
         return () -> health.report(
                 (status, details) -> Health.status(status).withDetails(details).build());
-    }
-
-    @Bean
-    RedisHealthCheck forgeIdempotencyRedisHealthCheck(
-            ConfigurableApplicationContext context, ObjectProvider<ContributorRegistry<?>> registries) {
-        return new RedisHealthCheck(context, name -> registries.forEach(all -> all.unregisterContributor(name)));
     }
 }

@@ -1,14 +1,10 @@
 package dev.forge.idempotent.observe;
 
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
-import org.springframework.boot.health.registry.HealthContributorRegistry;
-import org.springframework.boot.health.registry.ReactiveHealthContributorRegistry;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -22,16 +18,5 @@ final class Boot4HealthConfiguration {
     HealthIndicator idempotentHealthContributor(StoreHealth health) {
         return () -> health.report((status, details) ->
                 new Health.Builder().status(status).withDetails(details).build());
-    }
-
-    @Bean
-    RedisHealthCheck forgeIdempotencyRedisHealthCheck(
-            ConfigurableApplicationContext context,
-            ObjectProvider<HealthContributorRegistry> blocking,
-            ObjectProvider<ReactiveHealthContributorRegistry> reactive) {
-        return new RedisHealthCheck(context, name -> {
-            blocking.forEach(all -> all.unregisterContributor(name));
-            reactive.forEach(all -> all.unregisterContributor(name));
-        });
     }
 }

@@ -2,14 +2,18 @@ package dev.forge.idempotent.store.redis;
 
 import dev.forge.idempotent.spi.RecordStore;
 import java.util.List;
-import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.ssl.SslBundles;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
 
 /** The Redis store, unless the application has chosen another. */
 @AutoConfiguration(beforeName = "dev.forge.idempotent.autoconfigure.IdempotentAutoConfiguration")
@@ -17,27 +21,45 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 @EnableConfigurationProperties(IdempotentRedisProperties.class)
 public final class IdempotentRedisAutoConfiguration {
 
-    /** {@code outlivers} makes the store close before the factories, whose connections it may use. */
-    @Bean
+    private static final String STORE = "forgeIdempotencyRedisStore";
+    private static final String FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";
+
+    /** Boot 3 declares these for Docker Compose and {@code @ServiceConnection}, with or without Spring Data. */
+    private static final String DETAILS = "org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails";
+
+    @Bean(STORE)
     @ConditionalOnMissingBean
     RecordStore forgeIdempotencyRedisStore(
-            IdempotentRedisProperties properties,
-            Environment environment,
-            ObjectProvider<RedisConnectionFactory> factories,
-            @SuppressWarnings("unused") List<RedisConnectionFactory> outlivers) {
+            IdempotentRedisProperties properties, Environment environment, ConfigurableListableBeanFactory beans) {
         return new RedisRecordStore(
-                () -> connectionFactory(factories),
+                source(environment, beans),
                 properties.keyPrefix() + environment.getProperty("spring.application.name", "application") + ":",
                 properties.redis().timeout());
     }
 
-    private static RedisConnectionFactory connectionFactory(ObjectProvider<RedisConnectionFactory> factories) {
-        RedisConnectionFactory factory = factories.getIfUnique();
-        if (factory == null) {
-            throw new IllegalStateException(
-                    "@Idempotent needs one RedisConnectionFactory. Keep Boot's Redis"
-                            + " auto-configuration on, mark one factory @Primary, or set idempotent.store=memory for one process.");
+    private static LinkSource source(Environment environment, ConfigurableListableBeanFactory beans) {
+        List<String> factories = beansOf(FACTORY, beans);
+        for (String factory : factories) {
+            // The store then closes before the factories, whose connections it may use.
+            beans.getBean(factory);
+            beans.registerDependentBean(factory, STORE);
         }
-        return factory;
+        if (!factories.isEmpty()) {
+            return new FactoryLinks(beans);
+        }
+        Assert.state(
+                ClassUtils.isPresent("io.lettuce.core.RedisClient", beans.getBeanClassLoader())
+                        && beansOf(DETAILS, beans).isEmpty(),
+                "@Idempotent reaches Redis by itself only with Lettuce and spring.data.redis.*. For another driver or"
+                        + " a service connection, add spring-boot-starter-data-redis.");
+        return new PropertyLinks(Binder.get(environment), beans.getBeanProvider(SslBundles.class));
+    }
+
+    private static List<String> beansOf(String type, ConfigurableListableBeanFactory beans) {
+        ClassLoader loader = beans.getBeanClassLoader();
+        return ClassUtils.isPresent(type, loader)
+                ? List.of(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
+                        beans, ClassUtils.resolveClassName(type, loader)))
+                : List.of();
     }
 }

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that serves all of a client's channels, so that the commands which one task writes share a flush to each
@@ -34,25 +35,29 @@ final class IoThread implements Executor {
 
     private final CompletableFuture<EventLoop> loop = new CompletableFuture<>();
 
-    IoThread(ClientResources theirs) {
-        resources = ClientResources.builder()
-                .eventLoopGroupProvider(new DefaultEventLoopGroupProvider(1))
+    /** {@code theirs} are the application's, if it has any, whose ways to resolve names and set channels up hold. */
+    IoThread(@Nullable ClientResources theirs) {
+        NettyCustomizer customizer = theirs == null ? new NettyCustomizer() {} : theirs.nettyCustomizer();
+        ClientResources.Builder builder = ClientResources.builder();
+        if (theirs != null) {
+            builder.socketAddressResolver(theirs.socketAddressResolver());
+        }
+        resources = builder.eventLoopGroupProvider(new DefaultEventLoopGroupProvider(1))
                 .computationThreadPoolSize(COMPUTATION_THREADS)
-                .socketAddressResolver(theirs.socketAddressResolver())
                 .addressResolverGroup(
-                        theirs.addressResolverGroup() instanceof DefaultAddressResolverGroup
+                        theirs == null || theirs.addressResolverGroup() instanceof DefaultAddressResolverGroup
                                 ? new NamesOffTheLoop(Futures.threadEach("names"))
                                 : theirs.addressResolverGroup())
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .nettyCustomizer(new NettyCustomizer() {
                     @Override
                     public void afterBootstrapInitialized(Bootstrap bootstrap) {
-                        theirs.nettyCustomizer().afterBootstrapInitialized(bootstrap);
+                        customizer.afterBootstrapInitialized(bootstrap);
                     }
 
                     @Override
                     public void afterChannelInitialized(Channel channel) {
-                        theirs.nettyCustomizer().afterChannelInitialized(channel);
+                        customizer.afterChannelInitialized(channel);
                         channel.pipeline().addFirst(new FlushConsolidationHandler(COMMANDS_PER_FLUSH, true));
                         loop.complete(channel.eventLoop());
                     }

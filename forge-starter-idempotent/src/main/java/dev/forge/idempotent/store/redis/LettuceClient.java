@@ -7,6 +7,7 @@ import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +36,8 @@ abstract class LettuceClient {
         void connectionInDoubt();
     }
 
+    private static final Duration MIN_CONNECT_TIMEOUT = Duration.ofSeconds(2);
+
     final IoThread io;
 
     LettuceClient(IoThread io) {
@@ -46,26 +49,35 @@ abstract class LettuceClient {
      *
      * @param viaReplica whether the address may be that of a replica, which knows its primary
      */
-    static @Nullable LettuceClient like(AbstractRedisClient theirs, boolean viaReplica, Duration connectTimeout) {
-        ClientOptions options = theirs.getOptions()
-                .mutate()
+    static @Nullable LettuceClient like(AbstractRedisClient theirs, boolean viaReplica, Duration timeout) {
+        Object address = field(theirs, theirs instanceof RedisClusterClient ? "initialUris" : "redisURI");
+        return of(theirs.getResources(), address, theirs.getOptions(), viaReplica, timeout);
+    }
+
+    /** {@code address} is a {@link RedisURI}, or those of a Cluster's nodes. */
+    static @Nullable LettuceClient of(
+            @Nullable ClientResources theirs,
+            @Nullable Object address,
+            ClientOptions wanted,
+            boolean viaReplica,
+            Duration timeout) {
+        Duration connectTimeout = timeout.compareTo(MIN_CONNECT_TIMEOUT) > 0 ? timeout : MIN_CONNECT_TIMEOUT;
+        ClientOptions options = wanted.mutate()
                 .autoReconnect(false)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
                 .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
-                .socketOptions(socketLike(theirs.getOptions().getSocketOptions(), connectTimeout))
+                .socketOptions(socketLike(wanted.getSocketOptions(), connectTimeout))
                 .build();
-        Object address = field(theirs, theirs instanceof RedisClusterClient ? "initialUris" : "redisURI");
         if (address instanceof Iterable<?> nodes) {
             List<RedisURI> seeds = new ArrayList<>();
             nodes.forEach(seed -> seeds.add(copy((RedisURI) seed, connectTimeout)));
-            return new ClusterClient(new IoThread(theirs.getResources()), seeds, options);
+            return new ClusterClient(new IoThread(theirs), seeds, options);
         }
         if (address instanceof RedisURI uri
                 && (uri.getHost() != null
                         || uri.getSocket() != null
                         || !uri.getSentinels().isEmpty())) {
-            return new PrimaryClient(
-                    new IoThread(theirs.getResources()), copy(uri, connectTimeout), options, viaReplica);
+            return new PrimaryClient(new IoThread(theirs), copy(uri, connectTimeout), options, viaReplica);
         }
         return null;
     }

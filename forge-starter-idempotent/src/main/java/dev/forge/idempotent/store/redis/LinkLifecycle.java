@@ -7,30 +7,23 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.springframework.util.ClassUtils;
 
 /** Opens the link to Redis, closes it while the application is stopped, and replaces it when the settings may be new. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on a close.
 final class LinkLifecycle {
 
-    private static final boolean LETTUCE = ClassUtils.isPresent("io.lettuce.core.RedisClient", null);
-
-    private final Supplier<RedisConnectionFactory> factory;
+    private final LinkSource source;
     private final String prefix;
     private final Duration timeout;
     private final AtomicLong epoch = new AtomicLong();
     private final AtomicBoolean replacing = new AtomicBoolean();
     private volatile @Nullable Breaker current;
-    private volatile @Nullable LettuceSettings settings;
     private volatile @Nullable Breaker latest;
     private boolean closed;
 
-    LinkLifecycle(Supplier<RedisConnectionFactory> factory, String prefix, Duration timeout) {
-        this.factory = factory;
+    LinkLifecycle(LinkSource source, String prefix, Duration timeout) {
+        this.source = source;
         this.prefix = prefix;
         this.timeout = timeout;
     }
@@ -48,15 +41,17 @@ final class LinkLifecycle {
     }
 
     synchronized void open() {
-        if (!closed && (current == null || isOutdated())) {
+        if (!closed && (current == null || source.isOutdated())) {
             replace(true);
         }
     }
 
     private Breaker replace(boolean awaitContact) {
         // The braces put the probe in the key's slot.
-        Breaker fresh =
-                new Breaker(newLink(), timeout, key -> (prefix + '{' + new String(key, UTF_8) + '}').getBytes(UTF_8));
+        Breaker fresh = new Breaker(
+                source.link(timeout, this::nextEpoch),
+                timeout,
+                key -> (prefix + '{' + new String(key, UTF_8) + '}').getBytes(UTF_8));
         if (awaitContact) {
             fresh.awaitFirstContact(prefix.getBytes(UTF_8));
         }
@@ -72,26 +67,9 @@ final class LinkLifecycle {
         return fresh;
     }
 
-    private Link newLink() {
-        LettuceSettings known = settings;
-        if (known == null || known.isOutdated()) {
-            known = LETTUCE && factory.get() instanceof LettuceConnectionFactory lettuce
-                    ? new LettuceSettings(lettuce)
-                    : null;
-            settings = known;
-        }
-        Link own = known == null ? null : known.link(timeout, this::nextEpoch);
-        return own == null ? new BlockingLink(factory.get(), this::nextEpoch) : own;
-    }
-
-    private boolean isOutdated() {
-        LettuceSettings known = settings;
-        return known != null && known.isOutdated();
-    }
-
     /** An application may stop and start its factory alone, for a new password or address, and no event tells of it. */
     private void followFactory() {
-        if (isOutdated() && replacing.compareAndSet(false, true)) {
+        if (source.isOutdated() && replacing.compareAndSet(false, true)) {
             Futures.threadEach("redis").execute(() -> {
                 try {
                     reopen();

@@ -12,9 +12,7 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /**
  * One Redis string per key. Every command names one key and answers with the value that it found. A claim and a
@@ -40,12 +38,12 @@ final class RedisRecordStore implements RecordStore {
     private volatile boolean hasSetIfEq = true;
 
     /** Connects on {@link #open} or the first command, not before. */
-    RedisRecordStore(Supplier<RedisConnectionFactory> factory, String prefix, Duration timeout) {
+    RedisRecordStore(LinkSource source, String prefix, Duration timeout) {
         if (timeout.compareTo(MIN_TIMEOUT) < 0) {
             throw new IllegalArgumentException("idempotent.redis.timeout is " + timeout + ". Set it to 10ms or more.");
         }
         this.prefix = bytes(prefix);
-        this.links = new LinkLifecycle(factory, prefix, timeout);
+        this.links = new LinkLifecycle(source, prefix, timeout);
         this.large = new LargeRecords(timeout);
     }
 

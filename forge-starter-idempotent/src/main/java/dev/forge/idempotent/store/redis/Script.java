@@ -2,8 +2,11 @@ package dev.forge.idempotent.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 import org.springframework.core.io.ClassPathResource;
-import org.springframework.data.redis.core.script.RedisScript;
 
 /** A Lua script on one key. Each answers a string or nil. */
 final class Script {
@@ -21,8 +24,13 @@ final class Script {
     final byte[] sha;
 
     private Script(String name) {
-        RedisScript<?> script = RedisScript.of(new ClassPathResource(name + ".lua", Script.class));
-        source = script.getScriptAsString().getBytes(UTF_8);
-        sha = script.getSha1().getBytes(UTF_8);
+        try {
+            source = new ClassPathResource(name + ".lua", Script.class).getContentAsByteArray();
+            sha = HexFormat.of()
+                    .formatHex(MessageDigest.getInstance("SHA-1").digest(source))
+                    .getBytes(UTF_8);
+        } catch (IOException | NoSuchAlgorithmException e) {
+            throw new IllegalStateException("The script " + name + " cannot be loaded", e);
+        }
     }
 }

@@ -151,7 +151,7 @@ class StartUpIT {
         "idempotent.pointcut, execution(, not a valid AspectJ expression",
         "idempotent.unless, #reslt.failed, idempotent.unless has the unknown variable",
         "idempotent.lease, 1ms, idempotent.lease is",
-        "idempotent.store, redis, needs one RedisConnectionFactory"
+        "idempotent.store, redis, needs IdempotentRedisAutoConfiguration"
     })
     void settingThatCannotWorkStopsTheStart(String property, String value, String cause) {
         assertThatThrownBy(() -> start(Object.class, property, value)).hasStackTraceContaining(cause);

@@ -17,6 +17,8 @@ import java.util.Base64;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** Our own connection follows Boot's settings. */
@@ -27,30 +29,33 @@ class ConnectionIT {
     /** All that the store needs. */
     private static final String ACL = "shop on >secret ~idempotent:* +set +get +del +pexpire +eval +evalsha";
 
-    @Test
-    void databaseIndexIsUsed() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void databaseIndexIsUsed(boolean withFactory) {
         try (RedisServer redis = RedisServer.start();
-                Instance one =
-                        new Instance(Instance.patient().redis(redis).property("spring.data.redis.database", 3))) {
+                Instance one = new Instance(
+                        Instance.patient(withFactory).redis(redis).property("spring.data.redis.database", 3))) {
             assertGuardedIn("db3", one, redis);
         }
     }
 
-    @Test
-    void urlGivesAddressUserAndDatabase() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void urlGivesAddressUserAndDatabase(boolean withFactory) {
         try (RedisServer redis = RedisServer.start()) {
             RedisAdmin admin = new RedisAdmin(redis);
             admin.run("ACL SETUSER " + ACL + " +select");
             String url = "redis://shop:secret@" + admin.address() + "/5";
-            try (Instance one = new Instance(Instance.patient().property("spring.data.redis.url", url))) {
+            try (Instance one = new Instance(Instance.patient(withFactory).property("spring.data.redis.url", url))) {
                 assertGuardedIn("db5", one, redis);
                 assertThat(admin.run("CLIENT LIST")).contains("user=shop");
             }
         }
     }
 
-    @Test
-    void tlsWorksWithAnAclUser(@TempDir Path folder) throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void tlsWorksWithAnAclUser(boolean withFactory, @TempDir Path folder) throws Exception {
         writeKeyAndCertificate(folder);
         int port = Machine.freePort();
         try (RedisServer redis = RedisAdmin.startProcess(
@@ -60,7 +65,7 @@ class ConnectionIT {
                 "--tls-auth-clients", "no")) {
             RedisAdmin admin = new RedisAdmin(redis);
             admin.run("ACL SETUSER " + ACL);
-            try (Instance one = new Instance(Instance.patient()
+            try (Instance one = new Instance(Instance.patient(withFactory)
                     .redis(redis)
                     .property("spring.data.redis.port", port)
                     .property("spring.data.redis.username", "shop")
@@ -112,11 +117,12 @@ class ConnectionIT {
         }
     }
 
-    @Test
-    void replicaLeadsToItsPrimaryWhereReadFromIsSet() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void replicaLeadsToItsPrimaryWhereReadFromIsSet(boolean withFactory) {
         try (RedisServer primary = RedisAdmin.startProcess();
                 RedisServer replica = RedisAdmin.startProcess("--replicaof", primary.host(), "" + primary.port());
-                Instance one = new Instance(Instance.patient()
+                Instance one = new Instance(Instance.patient(withFactory)
                         .redis(replica)
                         .property("spring.data.redis.lettuce.read-from", "replica-preferred"))) {
             assertGuardedIn("db0", one, primary);

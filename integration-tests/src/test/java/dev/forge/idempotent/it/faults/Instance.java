@@ -63,6 +63,10 @@ final class Instance implements AutoCloseable {
         return application(more).property("idempotent.redis.timeout", "10s");
     }
 
+    static App.Builder patient(boolean withFactory) {
+        return withFactory ? patient() : patient().withoutConnectionFactory();
+    }
+
     static String newKey() {
         return UUID.randomUUID().toString();
     }

@@ -8,7 +8,6 @@ import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.test.server.Machine;
 import org.junit.jupiter.api.Test;
-import org.springframework.data.redis.core.StringRedisTemplate;
 
 class HealthIT {
 
@@ -48,28 +47,10 @@ class HealthIT {
     }
 
     @Test
-    void anApplicationThatUsesRedisItselfKeepsBootsCheck() {
-        assertKeepsBootsCheck(withoutRedis(Feature.MVC, Carts.class));
-    }
-
-    @Test
-    void anApplicationOnRedissonKeepsBootsCheck() {
-        try (App app = App.of()
-                .with(Feature.MVC, Feature.ACTUATOR, Feature.REDISSON)
-                .property("management.endpoint.health.show-components", "always")
-                .start()) {
-            assertThat(health(app).json("$.components.redis.status")).isEqualTo("UP");
-        }
-    }
-
-    @Test
-    void anApplicationThatAsksForBootsCheckKeepsIt() {
-        assertKeepsBootsCheck(withoutRedis().property("management.health.redis.enabled", true));
-        assertKeepsBootsCheck(withoutRedis().property("management.endpoint.health.group.db.include", "ping, redis"));
-    }
-
-    private static void assertKeepsBootsCheck(App.Builder builder) {
-        try (App app = builder.property("logging.level.org.springframework.boot", "error")
+    void anApplicationWithSpringDataRedisKeepsBootsCheck() {
+        try (App app = withoutRedis()
+                .property("spring.autoconfigure.exclude", "")
+                .property("logging.level.org.springframework.boot", "error")
                 .start()) {
             assertThat(health(app).json("$.components.redis.status")).isEqualTo("DOWN");
         }
@@ -79,8 +60,9 @@ class HealthIT {
         return withoutRedis(Feature.MVC);
     }
 
-    private static App.Builder withoutRedis(Feature web, Class<?>... beans) {
-        return App.of(beans)
+    private static App.Builder withoutRedis(Feature web) {
+        return App.of()
+                .withoutConnectionFactory()
                 .with(web, Feature.ACTUATOR)
                 .property("spring.data.redis.host", Machine.LOOPBACK)
                 .property("spring.data.redis.port", Machine.freePort())
@@ -90,6 +72,4 @@ class HealthIT {
     private static Http.Response health(App app) {
         return app.http().get("/actuator/health").send();
     }
-
-    record Carts(StringRedisTemplate redis) {}
 }

@@ -49,6 +49,7 @@ class OperatingIT {
         app = App.of(Payments.class)
                 .with(Feature.MVC, Feature.TRACING, Feature.REFRESH)
                 .redis(redis)
+                .property("management.health.redis.enabled", false)
                 .bean("spans", new SpanHandler() {
                     @Override
                     public boolean end(TraceContext context, MutableSpan span, Cause cause) {

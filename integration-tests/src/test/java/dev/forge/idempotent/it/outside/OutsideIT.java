@@ -19,7 +19,7 @@ import org.springframework.boot.SpringBootVersion;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * An application outside the checkout, whose one dependency is the starter as it is published. Its tests add an
+ * An application outside the checkout, on the starter as it is published, which keeps its cache and its repository. Its tests add an
  * integration and a store of their own.
  */
 @EnabledIfSystemProperty(named = "outside.maven", matches = ".+", disabledReason = "Needs the jar that Maven packages")
@@ -42,8 +42,8 @@ class OutsideIT {
             try (ZipFile libraries = new ZipFile(jar.toFile())) {
                 assertThat(libraries.stream().map(ZipEntry::getName).filter(name -> name.endsWith(".jar")))
                         .contains("BOOT-INF/lib/spring-boot-" + BOOT + ".jar")
-                        .noneMatch(
-                                name -> name.matches(".*(web|servlet|jackson|actuator|health|micrometer-core|jdbc).*"));
+                        .noneMatch(name ->
+                                name.matches(".*(web|servlet|jackson|actuator|health|micrometer-core|data-redis).*"));
             }
             assertThat(run(jar, redis)).containsExactly("> charged", RECEIPT, RECEIPT, "> conflict");
             assertThat(run(jar, redis)).containsExactly(RECEIPT, RECEIPT, "> conflict");
@@ -112,7 +112,9 @@ class OutsideIT {
                 List.of(java, "-XX:TieredStopAtLevel=1", "-jar", jar.toString(), "--idempotent.redis.timeout=10s"));
         redis.properties().forEach((name, value) -> command.add("--" + name + "=" + value));
         String output = execute(new ProcessBuilder(command).directory(shop.toFile()));
-        assertThat(output).doesNotContain(" WARN ", " ERROR ");
+        assertThat(output)
+                .doesNotContain(" WARN ", " ERROR ")
+                .contains("cache: ConcurrentMapCacheManager", "repositories: 1");
         return output.lines().filter(line -> line.startsWith("> ")).toList();
     }
 

@@ -150,6 +150,13 @@ public final class App implements AutoCloseable {
             return properties(redis.properties());
         }
 
+        /** As an application that has only the starter, and not Spring Data Redis. */
+        public Builder withoutConnectionFactory() {
+            String boot3 = "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration";
+            String boot4 = "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration";
+            return property("spring.autoconfigure.exclude", boot3 + "," + boot4);
+        }
+
         public Builder database(Database database) {
             return with(Feature.JDBC).properties(database.create());
         }

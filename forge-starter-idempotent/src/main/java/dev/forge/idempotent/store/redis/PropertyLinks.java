@@ -1,0 +1,150 @@
+package dev.forge.idempotent.store.redis;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.cluster.ClusterClientOptions;
+import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.context.properties.bind.BindResult;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.SslBundles;
+import org.springframework.util.StringUtils;
+
+/**
+ * Links to the Redis that {@code spring.data.redis.*} names, in an application with no connection factory. The starter
+ * does not bring Spring Data Redis to read these properties: Boot would then move the cache to Redis, report its outages
+ * as DOWN, and no longer find the repositories whose entities name no store.
+ */
+record PropertyLinks(Binder properties, ObjectProvider<SslBundles> bundles) implements LinkSource {
+
+    private static final String PREFIX = "spring.data.redis.";
+
+    @Override
+    public Link link(Duration timeout, Runnable nextEpoch) {
+        List<String> cluster = list("cluster.nodes");
+        List<String> replicas = list("masterreplica.nodes");
+        LettuceClient client;
+        if (text("sentinel.master") != null) {
+            client = LettuceClient.of(null, underSentinel(), options().build(), false, timeout);
+        } else if (!cluster.isEmpty()) {
+            List<RedisURI> seeds = cluster.stream().map(this::at).toList();
+            client = LettuceClient.of(null, seeds, clusterOptions(), false, timeout);
+        } else {
+            RedisURI server = replicas.isEmpty() ? server() : at(replicas.get(0));
+            boolean viaReplica = !replicas.isEmpty() || text("lettuce.read-from") != null;
+            client = LettuceClient.of(null, server, options().build(), viaReplica, timeout);
+        }
+        return LettuceLink.through(Objects.requireNonNull(client), nextEpoch);
+    }
+
+    /** As in Boot, a URL outranks the host, the port, the database and the credentials. */
+    private RedisURI server() {
+        String url = text("url");
+        RedisURI server = url != null
+                ? RedisURI.create(url)
+                : withLogin(
+                        RedisURI.builder()
+                                .withHost(Objects.requireNonNullElse(text("host"), "localhost"))
+                                .withPort(bind("port", Integer.class).orElse(RedisURI.DEFAULT_REDIS_PORT))
+                                .withDatabase(bind("database", Integer.class).orElse(0)),
+                        "");
+        server.setSsl(server.isSsl() || usesTls());
+        String name = text("client-name");
+        if (name != null) {
+            server.setClientName(name);
+        }
+        return server;
+    }
+
+    /** The single server's settings at another address. */
+    private RedisURI at(String node) {
+        RedisURI address = address(node).build();
+        return RedisURI.builder(server())
+                .withHost(address.getHost())
+                .withPort(address.getPort())
+                .withDatabase(list("cluster.nodes").isEmpty() ? server().getDatabase() : 0)
+                .build();
+    }
+
+    private RedisURI underSentinel() {
+        RedisURI primary = server();
+        primary.setHost(null);
+        primary.setSentinelMasterId(text("sentinel.master"));
+        for (String node : list("sentinel.nodes")) {
+            primary.getSentinels().add(withLogin(address(node).withSsl(primary.isSsl()), "sentinel."));
+        }
+        return primary;
+    }
+
+    private static RedisURI.Builder address(String node) {
+        int colon = node.lastIndexOf(':');
+        if (colon < 0) {
+            throw new IllegalStateException("The Redis node '" + node + "' has no port. Write it as host:port.");
+        }
+        String host = node.substring(0, colon).replaceAll("[\\[\\]]", "");
+        return RedisURI.builder().withHost(host).withPort(Integer.parseInt(node.substring(colon + 1)));
+    }
+
+    private RedisURI withLogin(RedisURI.Builder uri, String prefix) {
+        String user = text(prefix + "username");
+        String password = text(prefix + "password");
+        if (password != null) {
+            return (user == null ? uri.withPassword(password.toCharArray()) : uri.withAuthentication(user, password))
+                    .build();
+        }
+        return uri.build();
+    }
+
+    private boolean usesTls() {
+        return bind("ssl.enabled", Boolean.class).orElse(text("ssl.bundle") != null);
+    }
+
+    private ClientOptions.Builder options() {
+        String name = text("ssl.bundle");
+        if (name == null || !usesTls()) {
+            return ClientOptions.builder();
+        }
+        SslBundle bundle = bundles.getObject().getBundle(name);
+        SslOptions.Builder tls = SslOptions.builder()
+                .keyManager(bundle.getManagers().getKeyManagerFactory())
+                .trustManager(bundle.getManagers().getTrustManagerFactory());
+        if (bundle.getOptions().getCiphers() != null) {
+            tls.cipherSuites(bundle.getOptions().getCiphers());
+        }
+        if (bundle.getOptions().getEnabledProtocols() != null) {
+            tls.protocols(bundle.getOptions().getEnabledProtocols());
+        }
+        return ClientOptions.builder().sslOptions(tls.build());
+    }
+
+    private ClusterClientOptions clusterOptions() {
+        ClusterTopologyRefreshOptions.Builder refresh = ClusterTopologyRefreshOptions.builder();
+        bind("lettuce.cluster.refresh.period", Duration.class).ifBound(refresh::enablePeriodicRefresh);
+        bind("lettuce.cluster.refresh.dynamic-refresh-sources", Boolean.class).ifBound(refresh::dynamicRefreshSources);
+        ClusterClientOptions.Builder cluster =
+                ClusterClientOptions.builder(options().build());
+        bind("cluster.max-redirects", Integer.class).ifBound(cluster::maxRedirects);
+        return cluster.topologyRefreshOptions(refresh.build()).build();
+    }
+
+    private @Nullable String text(String name) {
+        return bind(name, String.class)
+                .map(text -> StringUtils.hasLength(text) ? text : null)
+                .orElse(null);
+    }
+
+    private List<String> list(String name) {
+        return properties.bind(PREFIX + name, Bindable.listOf(String.class)).orElse(List.of());
+    }
+
+    private <T> BindResult<T> bind(String name, Class<T> type) {
+        return properties.bind(PREFIX + name, type);
+    }
+}
