@@ -501,4 +501,32 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The lines run side by side, and each leaves some slow tests to the other. -Dit.test outranks the list. -->
+    <profile>
+      <id>share-slow-tests</id>
+      <activation>
+        <property>
+          <name>!full</name>
+        </property>
+      </activation>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-failsafe-plugin</artifactId>
+              <configuration>
+                <excludesFile>${project.basedir}/left-to-other-line.txt</excludesFile>
+                <excludes>
+                  <!-- Failsafe's own default, which the file would replace. -->
+                  <exclude>**/*$*</exclude>
+                </excludes>
+              </configuration>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+      </build>
+    </profile>
+  </profiles>
 </project>

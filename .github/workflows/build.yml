@@ -27,7 +27,7 @@ jobs:
           cache: maven
       - name: Install Redis, since Sentinel and Cluster nodes must reach each other on loopback
         run: sudo apt-get update -q && sudo apt-get install -qy redis-server
-      - run: scripts/test -Prelease
+      - run: scripts/test -Dfull -Prelease
 
   store-contract:
     name: ${{ matrix.server }}
