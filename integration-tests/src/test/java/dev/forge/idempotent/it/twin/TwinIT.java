@@ -104,8 +104,8 @@ class TwinIT {
     private static Stream<Program> programs(long firstSeed) {
         return LongStream.iterate(firstSeed, seed -> seed + 1)
                 .mapToObj(Generator::program)
-                .filter(program -> Boolean.getBoolean("twin.all")
-                        || !program.toString().matches(".*(kind=DERIVED|SPLIT|PUT_BACK).*"));
+                .filter(program ->
+                        Boolean.getBoolean("twin.all") || !program.toString().matches(".*kind=DERIVED.*"));
     }
 
     private static Optional<String> difference(Twin guarded, Program program) {
