@@ -10,6 +10,9 @@ public abstract class IdempotentContext {
 
     private static final ThreadLocal<@Nullable Tracked<?>> TRACKED = new ThreadLocal<>();
 
+    /** For the library's own use: the message that this thread works for. */
+    protected static final ThreadLocal<@Nullable IdempotentContext> MESSAGE = new ThreadLocal<>();
+
     /** For the library's own use. */
     protected IdempotentContext() {}
 
@@ -37,6 +40,21 @@ public abstract class IdempotentContext {
 
     /** As {@link #childKey}, from any thread. */
     public abstract String keyFor(String step);
+
+    /**
+     * Says that the guarded calls which this operation has made are undone, as when it has released what it had reserved.
+     * Its retry then makes them all again, and is not given their results. Call it after the last of them, just before you
+     * throw. Outside a guarded method or a listener it does nothing.
+     */
+    public static void stepsUndone() {
+        IdempotentContext context = current() != null ? current() : MESSAGE.get();
+        if (context != null) {
+            context.undoSteps();
+        }
+    }
+
+    /** As {@link #stepsUndone}, from any thread. */
+    public abstract void undoSteps();
 
     /**
      * Runs code that calls a guarded method or the template, and tells whether it got a replay.

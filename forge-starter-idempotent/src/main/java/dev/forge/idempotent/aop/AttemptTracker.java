@@ -29,6 +29,7 @@ final class AttemptTracker {
     private static final String ATTEMPTS = AttemptTracker.class.getName();
     private final Execution completion;
     private boolean running;
+    private boolean attempted;
     private boolean succeeded;
     private boolean kept;
     private @Nullable Throwable failure;
@@ -131,6 +132,10 @@ final class AttemptTracker {
     /** Returns the exception after which the method must not run again, if there was one. */
     private synchronized @Nullable Throwable begin() {
         abandon();
+        if (attempted) {
+            attempted = false;
+            completion.restart();
+        }
         running = !kept;
         succeeded = false;
         return kept ? failure : null;
@@ -142,6 +147,7 @@ final class AttemptTracker {
 
     private synchronized void ended(@Nullable Throwable thrown) {
         running = false;
+        attempted = true;
         succeeded = thrown == null;
         if (thrown != null && !kept) {
             failure = thrown;

@@ -89,7 +89,7 @@ final class MethodInputs {
             values[arguments.length] = item;
         }
         return new KeyInputs() {
-            /** It is asked for again for the key that version 1 had, and a generator is to run once. */
+            /** It is asked for again for the call's former keys, and a generator is to run once. */
             private @Nullable Object businessKey;
 
             @Override

@@ -6,14 +6,14 @@ import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.OnUnavailable;
 import dev.forge.idempotent.aop.AnnotationParser;
 import dev.forge.idempotent.aop.DeclarationSource;
-import dev.forge.idempotent.aop.DefaultKeyLookup;
 import dev.forge.idempotent.aop.GuardRegistry;
+import dev.forge.idempotent.aop.KeyLookup;
 import dev.forge.idempotent.call.CallFactory;
 import dev.forge.idempotent.call.Defaults;
 import dev.forge.idempotent.call.ErrorMessages;
+import dev.forge.idempotent.call.FormerKeys;
 import dev.forge.idempotent.call.ResultEncoder;
 import dev.forge.idempotent.call.StoredTokens;
-import dev.forge.idempotent.call.Upgrade;
 import dev.forge.idempotent.caller.CallerFinder;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.caller.SpringSecurity;
@@ -23,7 +23,6 @@ import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.KeyFactory;
-import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Integration;
 import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.RecordStore;
@@ -34,10 +33,11 @@ import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.template.EngineTemplate;
 import dev.forge.idempotent.template.TokenService;
+import dev.forge.idempotent.upgrade.UpgradeConfiguration;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
@@ -57,7 +57,12 @@ import org.springframework.util.Assert;
 /** The engine, and what every entry point needs around it. */
 @AutoConfiguration
 @EnableConfigurationProperties(IdempotentProperties.class)
-@Import({AspectConfiguration.class, PropagationConfiguration.class, ResultConfiguration.class})
+@Import({
+    AspectConfiguration.class,
+    PropagationConfiguration.class,
+    ResultConfiguration.class,
+    UpgradeConfiguration.class
+})
 public final class IdempotentAutoConfiguration {
 
     private final IdempotentProperties properties;
@@ -139,29 +144,18 @@ public final class IdempotentAutoConfiguration {
     }
 
     @Bean
-    Upgrade forgeIdempotencyUpgrade(KeyFactory keys, RecordStore store, GlobalSwitch globalSwitch) {
-        Duration life =
-                Collections.max(List.of(properties.expire(), properties.token().expire()));
-        return new Upgrade(
-                keys,
-                properties.store() == IdempotentProperties.Store.MEMORY ? null : store,
-                globalSwitch,
-                time.clock(),
-                properties.upgrade().enabled() ? properties.upgrade().overlap() : null,
-                life);
-    }
-
-    @Bean
-    KeyFactory forgeIdempotencyKeys(
-            ObjectProvider<CallerResolver> resolver,
-            ObjectProvider<ValueView> views,
-            ObjectProvider<Request.Source> requests) {
-        CallerFinder callers = new CallerFinder(
+    CallerFinder forgeIdempotencyCallers(ObjectProvider<CallerResolver> resolver) {
+        return new CallerFinder(
                 resolver.getIfAvailable(),
                 SpringSecurity::user,
                 properties.caller().idHeaders(),
                 properties.caller().credentialHeaders(),
                 context.containsBean("forgeIdempotencyHandlers"));
+    }
+
+    @Bean
+    KeyFactory forgeIdempotencyKeys(
+            CallerFinder callers, ObjectProvider<ValueView> views, ObjectProvider<Request.Source> requests) {
         List<Request.Source> sources = new ArrayList<>(requests.orderedStream().toList());
         sources.add(CarriedCaller::currentRequest);
         String basePackage = context.getEnvironment().containsProperty("spring.application.name")
@@ -182,7 +176,7 @@ public final class IdempotentAutoConfiguration {
     @Bean
     CallFactory forgeIdempotencyCalls(
             KeyFactory keys,
-            Upgrade upgrade,
+            FormerKeys.Source formerKeys,
             Engine engine,
             StoredTokens tokens,
             Defaults defaults,
@@ -193,7 +187,7 @@ public final class IdempotentAutoConfiguration {
         context.add(ThreadContext::carryGuarded);
         return new CallFactory(
                 keys,
-                upgrade,
+                formerKeys,
                 defaults,
                 engine,
                 results,
@@ -202,7 +196,8 @@ public final class IdempotentAutoConfiguration {
                 observer,
                 new Semaphore(properties.maxWaiters()),
                 Futures.pool("async"),
-                new CompositeTaskDecorator(context));
+                new CompositeTaskDecorator(context),
+                ConcurrentHashMap.newKeySet());
     }
 
     @Bean
@@ -221,14 +216,14 @@ public final class IdempotentAutoConfiguration {
     }
 
     @Bean
-    Digest.Lookup forgeIdempotencyKeyLookup(KeyFactory keys, ObjectProvider<GuardRegistry> guards) {
-        return new DefaultKeyLookup(keys, guards::getObject);
+    KeyLookup forgeIdempotencyKeyLookup(CallFactory calls, ObjectProvider<GuardRegistry> guards) {
+        return new KeyLookup(calls, guards::getObject);
     }
 
     @Bean
     @ConditionalOnMissingBean
-    IdempotentTemplate forgeIdempotencyTemplate(CallFactory calls, Defaults defaults, GlobalSwitch globalSwitch) {
-        return new EngineTemplate(calls, defaults, globalSwitch);
+    IdempotentTemplate forgeIdempotencyTemplate(CallFactory calls, GlobalSwitch globalSwitch) {
+        return new EngineTemplate(calls, globalSwitch);
     }
 
     @Bean

@@ -55,8 +55,7 @@ record IdempotentProperties(
         @DefaultValue Token token,
         @DefaultValue Derived derived,
         @DefaultValue ClientKeys clientKey,
-        @DefaultValue Messages message,
-        @DefaultValue FromVersion1 upgrade) {
+        @DefaultValue Messages message) {
 
     /** The kinds of store. */
     public enum Store {
@@ -126,16 +125,4 @@ record IdempotentProperties(
      */
     public record Messages(
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration expire) {}
-
-    /**
-     * The records that release 0.1 has left.
-     *
-     * @param enabled Whether to look for them. Turn it off where that release never ran.
-     * @param overlap How long its instances can run beside those of a later release.
-     */
-    public record FromVersion1(
-            @DefaultValue("true") boolean enabled,
-
-            @DefaultValue("1d") @DurationUnit(ChronoUnit.SECONDS)
-            Duration overlap) {}
 }

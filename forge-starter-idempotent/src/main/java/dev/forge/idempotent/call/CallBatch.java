@@ -1,6 +1,7 @@
 package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.engine.ClaimResult;
+import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.spi.Batch;
 import dev.forge.idempotent.spi.Call;
 import dev.forge.idempotent.spi.Decision;
@@ -78,7 +79,7 @@ public final class CallBatch implements Batch {
     @Override
     public void close() {
         if (!claims.isEmpty()) {
-            Futures.await(Futures.all(claims.values().stream().map(GuardedCall::release)));
+            Futures.await(Futures.all(claims.values().stream().map(KeyGroup::giveBack)));
             claims.clear();
         }
     }

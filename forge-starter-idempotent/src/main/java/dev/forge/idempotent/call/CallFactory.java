@@ -1,8 +1,10 @@
 package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.IdempotentOptions;
 import dev.forge.idempotent.caller.Parent;
 import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyFactory;
@@ -10,9 +12,14 @@ import dev.forge.idempotent.key.KeyInputs;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.support.EventLoops;
+import java.lang.reflect.Type;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
 
 /**
@@ -21,10 +28,11 @@ import org.springframework.core.task.TaskDecorator;
  * @param waiters a permit for each thread that may wait for another call
  * @param executor runs the application's code where it would otherwise run on an I/O thread
  * @param context carries a thread's context to the executor
+ * @param withSteps the operations in which this instance has seen a guarded call
  */
 public record CallFactory(
         KeyFactory keys,
-        Upgrade upgrade,
+        FormerKeys.Source formerKeys,
         Defaults defaults,
         Engine engine,
         ResultEncoder results,
@@ -33,7 +41,11 @@ public record CallFactory(
         Observer observer,
         Semaphore waiters,
         Executor executor,
-        TaskDecorator context) {
+        TaskDecorator context,
+        Set<String> withSteps) {
+
+    /** The template takes any number of names. */
+    private static final int MAX_WITH_STEPS = 10_000;
 
     /** An executor for one task, which runs with the context that this thread has now. An event loop has none. */
     Executor carryingContext(Executor target) {
@@ -58,9 +70,53 @@ public record CallFactory(
             observer.forCall().called(operation.name(), null, e.code());
             throw e;
         }
-        Parent parent = Completion.innermost() instanceof Execution outer ? outer.asParent() : Parent.ofThread();
-        FormerKey former = upgrade.formerKey(operation, inputs, entry, key);
+        FormerKeys former = formerKeys.of(operation, inputs, entry, key);
         return new GuardedCall(
-                this, operation, key, former, entry, parent, entry.locale(), Execution.replayTracker(), started);
+                this, operation, key, former, entry, currentRun(), entry.locale(), Execution.replayTracker(), started);
+    }
+
+    private @Nullable Run currentRun() {
+        if (Completion.innermost() instanceof Execution outer) {
+            return outer.run();
+        }
+        Parent message = Parent.ofThread();
+        return message == null
+                ? null
+                : message.steps(Run.class, () -> new Run(this, new Run.OfMessage(message)), Run::undo);
+    }
+
+    /** The keys under which a record of such a call can be. Its own comes first. */
+    public List<Lookup> keysOf(Operation operation, KeyInputs inputs, EntryPoint entry) {
+        CallKey key = keys.of(operation.rule(), inputs, entry);
+        return Stream.concat(
+                        Stream.of(new Lookup(key.digest(), record -> true)),
+                        formerKeys.of(operation, inputs, entry, key).inStore().stream())
+                .toList();
+    }
+
+    /** An operation that is known by its name alone, and has business keys. */
+    public Operation operation(IdempotentOptions options, Type resultType) {
+        String name = options.name();
+        return new Operation(
+                name,
+                keys.ruleByName(name, name, options.scope()),
+                options.mode(),
+                defaults.with(options.expire(), options.lease(), options.waitFor(), options.onUnavailable()),
+                options.expire() != null,
+                resultType,
+                null,
+                options.keepOn(),
+                "",
+                false);
+    }
+
+    void noteSteps(Operation operation) {
+        if (withSteps.size() < MAX_WITH_STEPS) {
+            withSteps.add(operation.name());
+        }
+    }
+
+    boolean hasSteps(Operation operation) {
+        return withSteps.contains(operation.name());
     }
 }

@@ -18,12 +18,13 @@ public record Defaults(
         Duration messageExpire,
         @Nullable Expression unless) {
 
+    /** The least time for which a run's steps are remembered. */
+    public Duration stepMemory() {
+        return Collections.max(List.of(policy.expire(), clientExpire, messageExpire));
+    }
+
     /** How long a key is remembered whose operation does not say. */
-    Duration expire(KeyKind kind, boolean ofMessage, boolean belongsToParent) {
-        if (belongsToParent) {
-            // A short time against double clicks must not have a retried parent repeat what it had finished.
-            return Collections.max(List.of(policy.expire(), clientExpire, messageExpire));
-        }
+    Duration expire(KeyKind kind, boolean ofMessage) {
         if (ofMessage) {
             return messageExpire;
         }

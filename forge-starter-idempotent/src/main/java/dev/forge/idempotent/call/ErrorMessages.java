@@ -40,6 +40,11 @@ public final class ErrorMessages {
         return ErrorCode.DUPLICATE.exception(builtIn.getMessage("equal_request", new Object[] {time}, known(locale)));
     }
 
+    /** The {@code conflict} of a call that has stopped part-way, because a guarded call inside it was a duplicate. */
+    IdempotentException stepRefused(Locale locale) {
+        return ErrorCode.CONFLICT.exception(builtIn.getMessage("step_refused", null, known(locale)));
+    }
+
     /** A client picks the locale, and the bundle keeps an entry for each that it is asked for. */
     private static Locale known(Locale locale) {
         return locale.getLanguage().equals(Locale.CHINESE.getLanguage()) ? Locale.CHINESE : Locale.ROOT;

@@ -1,9 +1,7 @@
 package dev.forge.idempotent.call;
 
-import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.caller.Parent;
-import dev.forge.idempotent.engine.Claim;
+import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Call;
@@ -15,32 +13,36 @@ import dev.forge.idempotent.spi.Stage;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import java.lang.reflect.Type;
+import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One call from its decision to run until its key is settled. */
+/** The method of a {@link GuardedCall} that has won its keys, from its start until those keys are settled. */
 public final class Execution extends Completion {
 
+    /** A key that lives longer than this is not free again before the marker of its run has gone. */
+    private static final Duration MARKER_TIME = Duration.ofSeconds(1);
+
     public final GuardedCall call;
-    private final Claim claim;
-    private final List<Claim> claims;
-    private final AtomicBoolean ended = new AtomicBoolean();
+
+    private final KeyGroup keys;
+    private final AtomicReference<Stage.@Nullable Outcome> ended = new AtomicReference<>();
     private volatile TransactionTracker transaction = new TransactionTracker();
-    private volatile @Nullable Parent asParent;
-    private volatile boolean sharesBody;
+    private volatile @Nullable Run run;
+    private volatile @Nullable List<GuardedCall> batch;
+    private volatile boolean onThread;
 
     /** Set when the ledger had the call. */
     volatile @Nullable LedgerRow foundRow;
 
-    Execution(GuardedCall call, Claim claim) {
+    Execution(GuardedCall call, KeyGroup keys) {
         this.call = call;
-        this.claim = claim;
-        Claim second = call.others == null ? null : call.others.verbatimClaim();
-        this.claims = second == null ? List.of(claim) : List.of(claim, second);
+        this.keys = keys;
     }
 
     /** The current call, if this thread has yet to enter its method. */
@@ -65,32 +67,37 @@ public final class Execution extends Completion {
 
     @Override
     public @Nullable Object invoke(Invocation body) throws Throwable {
-        List<Claim> held = call.lock == null ? claims : call.lock.with(claims);
-        held.forEach(claim -> claim.hold(Result.NONE));
+        keys.hold(Result.NONE);
+        setOnThread(true);
         try {
             return asCurrent(this, () -> call.entry.around(body));
         } finally {
-            held.forEach(Claim::detach);
+            keys.detach();
+            setOnThread(false);
+        }
+    }
+
+    private void setOnThread(boolean now) {
+        onThread = now;
+        Run own = run;
+        if (own != null) {
+            own.setOnThread(now);
         }
     }
 
     static @Nullable Object invokeTogether(List<Execution> items, Invocation body) throws Throwable {
         Execution first = items.get(0);
-        first.sharesBody = true;
-        first.asParent = new Parent(
-                        first.call.operation.rule().operation(),
-                        true,
-                        items.stream().map(item -> item.call.digest()).toList())
-                .formerly(first.call.operation.rule().operationInVersion1());
+        first.batch = items.stream().map(item -> item.call).toList();
         for (Execution item : items) {
             item.transaction = first.transaction;
+            item.batch = first.batch;
             // A claim that no thread holds is given up after max-execution, and its item would run elsewhere too.
-            item.claim.hold(Result.NONE);
+            item.keys.hold(Result.NONE);
         }
         try {
             return first.invoke(body);
         } finally {
-            items.forEach(item -> item.claim.detach());
+            items.forEach(item -> item.keys.detach());
         }
     }
 
@@ -131,10 +138,10 @@ public final class Execution extends Completion {
                 || call.entry.isFailure(value);
     }
 
-    /** A rejecting call keeps its result for a retry of its parent. */
+    /** A step keeps its result for a retry of its run, in any mode. */
     @Override
     public boolean wantsResult() {
-        return call.mode == Mode.REPLAY || (call.mode == Mode.REJECT && call.lineage.parent != null);
+        return call.mode == Mode.REPLAY || (call.mode == Mode.REJECT && call.within != null);
     }
 
     @Override
@@ -193,7 +200,7 @@ public final class Execution extends Completion {
         }
         if (transaction.isOpenOnThisThread()) {
             // A repeat within the same transaction would otherwise wait for a commit that cannot come before it ends.
-            claim.hold(result);
+            keys.hold(result);
         }
         return transaction.stage().then(outcome -> end(outcome, result));
     }
@@ -220,30 +227,55 @@ public final class Execution extends Completion {
     }
 
     private CompletableFuture<?> end(Stage.Outcome outcome, Result result) {
-        if (!ended.compareAndSet(false, true)) {
+        if (!ended.compareAndSet(null, outcome)) {
             return Futures.NOW;
         }
         long started = System.nanoTime();
-        CompletableFuture<?> settled = settle(claim, outcome, result);
-        if (claims.size() > 1) {
-            settled = CompletableFuture.allOf(settled, settle(claims.get(1), outcome, result));
+        boolean done = outcome == Stage.Outcome.DONE;
+        if (!done) {
+            call.giveBackPlace();
         }
-        CompletableFuture<?> awaited = outcome == Stage.Outcome.DONE && !needsConfirmation()
-                ? call.calls.results().throttle(result, settled)
-                : settled;
-        if (call.others != null && outcome != Stage.Outcome.FAILED && foundRow == null) {
-            awaited = call.others.noteLatest(
-                    outcome == Stage.Outcome.DONE ? KeyState.DONE : KeyState.UNKNOWN, result, awaited);
+        Run steps = runToEnd(done);
+        CompletableFuture<?> marked = steps == null ? Futures.NOW : steps.end(done);
+        CompletableFuture<?> awaited;
+        if (steps != null && done && (steps.isRetry() || isSoonFree())) {
+            // A new run that still found the marker would take itself for a retry, and skip its steps.
+            awaited = marked.thenCompose(gone -> settle(outcome, result));
+        } else {
+            CompletableFuture<?> settled = settle(outcome, result);
+            awaited = done && !needsConfirmation()
+                    ? call.calls.results().throttle(result, settled)
+                    : steps == null ? settled : CompletableFuture.allOf(marked, settled);
         }
-        if (call.lock != null) {
-            awaited = CompletableFuture.allOf(awaited, call.lock.release());
-        }
-        call.report(outcome == Stage.Outcome.DONE ? howDone() : Observer.FAILED);
+        call.report(done ? howDone() : Observer.FAILED);
         if (awaited.isDone()) {
             call.timed(System.nanoTime() - started);
             return awaited;
         }
         return awaited.thenRun(() -> call.timed(System.nanoTime() - started));
+    }
+
+    /** An attempt that succeeds without a step must still remove the marker that an earlier one has left. */
+    private @Nullable Run runToEnd(boolean done) {
+        if (!call.calls.hasSteps(call.operation) || isLockInARun() || isLaterItem()) {
+            return run;
+        }
+        synchronized (this) {
+            if (done) {
+                ownRun().findMarker();
+            }
+            return run;
+        }
+    }
+
+    /** The first item of a batch has the run of them all. */
+    private boolean isLaterItem() {
+        List<GuardedCall> items = batch;
+        return items != null && !items.get(0).equals(call);
+    }
+
+    private boolean isSoonFree() {
+        return call.mode == Mode.EXCLUSIVE || call.policy().expire().compareTo(MARKER_TIME) <= 0;
     }
 
     /**
@@ -253,15 +285,16 @@ public final class Execution extends Completion {
      */
     private boolean needsConfirmation() {
         return call.mode == Mode.EXCLUSIVE
+                || call.entry.runsAlone()
                 || !mayRecord()
                 || call.operation.policy().failClosed();
     }
 
-    private CompletableFuture<?> settle(Claim one, Stage.Outcome outcome, Result result) {
+    private CompletableFuture<?> settle(Stage.Outcome outcome, Result result) {
         return switch (outcome) {
-            case DONE -> mayRecord() ? one.complete(result) : one.release();
-            case UNKNOWN -> one.keep();
-            case FAILED -> one.release();
+            case DONE -> mayRecord() ? keys.complete(result) : keys.release();
+            case UNKNOWN -> keys.keep();
+            case FAILED -> keys.release();
         };
     }
 
@@ -278,12 +311,12 @@ public final class Execution extends Completion {
         if (call.key.kind() == KeyKind.NONE) {
             return Observer.UNGUARDED;
         }
-        return claim.isDegraded() ? Observer.DEGRADED : Observer.EXECUTED;
+        return keys.isDegraded() ? Observer.DEGRADED : Observer.EXECUTED;
     }
 
     /** Whether the key stands for this one operation, and not for any that looks the same. */
     boolean namesOneOperation() {
-        return call.mode != Mode.EXCLUSIVE && call.key.kind() != KeyKind.DERIVED && !sharesBody;
+        return call.mode != Mode.EXCLUSIVE && call.key.kind() != KeyKind.DERIVED && batch == null;
     }
 
     @Override
@@ -298,17 +331,47 @@ public final class Execution extends Completion {
         return call.calls.keys().digest("child", call.digest(), step).toString();
     }
 
-    /** An exclusive key is a lock and not an operation, so the calls inside it belong to its own parent. */
-    synchronized @Nullable Parent asParent() {
-        if (asParent == null && call.mode == Mode.EXCLUSIVE) {
-            asParent = call.lineage.parent;
-        } else if (asParent == null) {
-            Parent own = call.others != null && call.setsResource()
-                    ? call.lineage.asChange(
-                            call.others.latestOwner(), call.calls.defaults().derivedExpire())
-                    : call.lineage.asParent(namesOneOperation());
-            asParent = own.formerly(call.former == null ? null : call.former.known());
+    @Override
+    public void undoSteps() {
+        run().undo();
+    }
+
+    /** Advice inside the guard is about to run the method again. */
+    public void restart() {
+        Run own = run;
+        if (own != null) {
+            own.restart();
         }
-        return asParent;
+    }
+
+    /** The run that the guarded calls inside this one are steps of. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A marker that nobody has claimed yet leaves nothing to wait for.
+    synchronized Run run() {
+        if (isLockInARun()) {
+            return Objects.requireNonNull(call.within);
+        }
+        Stage.Outcome outcome = run == null ? ended.get() : null;
+        Run own = ownRun();
+        if (outcome != null) {
+            // A task that the method handed to another thread makes the first step.
+            own.end(outcome == Stage.Outcome.DONE);
+        }
+        return own;
+    }
+
+    /** Such a lock only keeps others out, so the calls inside it are steps of the run around it. */
+    private boolean isLockInARun() {
+        return call.mode == Mode.EXCLUSIVE && call.within != null;
+    }
+
+    private Run ownRun() {
+        Run own = run;
+        if (own == null) {
+            List<GuardedCall> items = batch;
+            own = new Run(call.calls, new Run.OfCalls(items == null ? List.of(call) : items, items != null));
+            run = own;
+            own.setOnThread(onThread);
+        }
+        return own;
     }
 }

@@ -29,6 +29,10 @@ public final class FutureCall {
         this.call = call;
         this.body = body;
         this.resume = resume;
+        answer.exceptionally(unanswered -> {
+            call.giveBackPlace();
+            return null;
+        });
     }
 
     /**
@@ -98,11 +102,11 @@ public final class FutureCall {
         } catch (Throwable failure) {
             CompletableFuture<?> settled = completion.threw(failure);
             if (EventLoops.isCurrent()) {
-                deliver(settled, false, () -> answer.completeExceptionally(failure));
+                deliver(settled, false, () -> answer.completeExceptionally(call.forCaller(failure)));
                 return;
             }
             Futures.await(settled);
-            throw failure;
+            throw call.forCaller(failure);
         }
         CompletionStage<?> work = stageOf(stage);
         boolean ended = work.getClass() == CompletableFuture.class && ((Future<?>) work).isDone();
@@ -119,7 +123,7 @@ public final class FutureCall {
                     ended && settled.isDone(),
                     failure == null
                             ? () -> answer.complete(completion.answer(value))
-                            : () -> answer.completeExceptionally(failure));
+                            : () -> answer.completeExceptionally(call.forCaller(failure)));
         });
     }
 

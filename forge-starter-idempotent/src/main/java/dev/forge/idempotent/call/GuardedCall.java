@@ -4,10 +4,10 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.caller.Parent;
-import dev.forge.idempotent.engine.Claim;
 import dev.forge.idempotent.engine.ClaimRequest;
 import dev.forge.idempotent.engine.ClaimResult;
+import dev.forge.idempotent.engine.GroupAttempt;
+import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyKind;
@@ -19,10 +19,13 @@ import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -31,7 +34,10 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** One call from its key to its decision. {@link #run} tells the whole story, and {@link Execution} its end. */
+/**
+ * A call that has its key: it claims the key, waits if it must, and either answers a duplicate or starts an
+ * {@link Execution}. {@link #run} tells the whole story.
+ */
 public final class GuardedCall implements Call {
 
     private static final Duration ASK_AGAIN = Duration.ofMillis(100);
@@ -39,51 +45,57 @@ public final class GuardedCall implements Call {
     final CallFactory calls;
     public final Operation operation;
     final EntryPoint entry;
-    final CallKey key;
-    final Lineage lineage;
 
     /** Never {@code AUTO}. */
     final Mode mode;
 
-    public final @Nullable FormerKey former;
-    final @Nullable OtherKeys others;
-    final @Nullable OperationLock lock;
+    /** The guarded call or message that made this one. */
+    final @Nullable Run within;
+
+    /** A step's derived key is replaced by its run's own when it is claimed. */
+    volatile CallKey key;
 
     private final CallKey plainKey;
+    private final FormerKeys plainFormer;
     private final @Nullable Runnable onReplay;
     private final Observer observer;
     private final Locale locale;
     private final long started;
+    private volatile FormerKeys former;
+    private volatile @Nullable RunStep step;
+    private volatile @Nullable GroupAttempt attempt;
     private volatile long claimNanos;
 
     GuardedCall(
             CallFactory calls,
             Operation operation,
             CallKey key,
-            @Nullable FormerKey former,
+            FormerKeys former,
             EntryPoint entry,
-            @Nullable Parent parent,
+            @Nullable Run outer,
             Locale locale,
             @Nullable Runnable onReplay,
             long started) {
-        this.former = former;
-        this.onReplay = onReplay;
         this.calls = calls;
-        this.observer = calls.observer().forCall();
         this.operation = operation;
-        this.plainKey = key;
+        this.key = this.plainKey = key;
+        this.former = this.plainFormer = former;
         this.entry = entry;
         this.locale = locale;
+        this.onReplay = onReplay;
         this.started = started;
+        this.observer = calls.observer().forCall();
+        boolean lock = operation.mode() == Mode.EXCLUSIVE;
+        // A guarded listener's call is the message itself, and so no step of it.
+        this.within = entry.delivery() != null && !lock ? null : outer;
         Mode auto = entry.replays() || key.kind() == KeyKind.CLIENT ? Mode.REPLAY : Mode.REJECT;
         Mode wanted = operation.mode() == Mode.AUTO ? auto : operation.mode();
-        this.mode = wanted == Mode.REPLAY && !key.replayable() ? Mode.REJECT : wanted;
-        // A listener's call stands for its message, and so is not that message's child. A lock stands for nothing.
-        boolean isMessage = entry.delivery() != null && mode != Mode.EXCLUSIVE;
-        this.lineage = new Lineage(calls.keys(), isMessage ? null : parent, key, mode);
-        this.key = lineage.key;
-        this.others = OtherKeys.of(this);
-        this.lock = entry.runsAlone() ? new OperationLock(this) : null;
+        if (!lock && within != null && key.kind() == KeyKind.DERIVED) {
+            // Only a retry of the same run can meet this key, and that needs the result.
+            this.mode = Mode.REPLAY;
+        } else {
+            this.mode = wanted == Mode.REPLAY && !key.replayable() ? Mode.REJECT : wanted;
+        }
     }
 
     /** Runs the whole call on this thread. */
@@ -103,7 +115,7 @@ public final class GuardedCall implements Call {
             value = completion.invoke(body);
         } catch (Throwable failure) {
             await.accept(completion.threw(failure));
-            throw failure;
+            throw forCaller(failure);
         }
         await.accept(completion.returned(value));
         return completion.answer(value);
@@ -118,7 +130,7 @@ public final class GuardedCall implements Call {
     /** Asks for the key. The future may end on an I/O thread. */
     CompletableFuture<ClaimResult> claim(boolean mayWait) {
         Policy own = entry.policy(policy());
-        Policy policy = mayWait && lock == null ? own : own.withWaitFor(Duration.ZERO);
+        Policy policy = mayWait && !entry.runsAlone() ? own : own.withWaitFor(Duration.ZERO);
         CompletableFuture<ClaimResult> claimed =
                 key.token() == null ? claim(policy) : calls.tokens().spend(this, key.token(), policy);
         return claimed.handle((result, failure) -> {
@@ -128,41 +140,73 @@ public final class GuardedCall implements Call {
     }
 
     CompletableFuture<ClaimResult> claim(Policy policy) {
-        ClaimRequest request = request(key.digest(), mode, policy);
-        if (key.kind() == KeyKind.NONE) {
-            return CompletableFuture.completedFuture(calls.engine().waive(request));
+        // A lock is meant to be shared between runs, so it is no step.
+        if (within == null || mode == Mode.EXCLUSIVE) {
+            return claimKeys(policy);
         }
-        CompletableFuture<ClaimResult> claimed = others == null ? calls.engine().claim(request) : others.claim(request);
-        return lock == null ? claimed : lock.after(claimed, policy);
+        RunStep own = step;
+        if (own == null) {
+            step = own = within.begin(plainKey);
+            former = plainFormer.asStep(within, own.place());
+        }
+        return own.claim(policy.failClosed(), ofStep -> {
+            key = ofStep;
+            return claimKeys(policy);
+        });
     }
 
-    ClaimRequest request(Digest digest, Mode as, Policy policy) {
-        return new ClaimRequest(operation.name(), digest, key.fingerprint(), lineage.parentDigest(), as, policy);
+    /**
+     * A request under a derived key may have a second key, for its very bytes. A double click on a form whose object has
+     * {@code createTime = new Date()} differs in its values, and is known by those bytes.
+     */
+    private CompletableFuture<ClaimResult> claimKeys(Policy policy) {
+        ClaimRequest own = request(key.digest(), policy);
+        if (key.kind() == KeyKind.NONE) {
+            return CompletableFuture.completedFuture(KeyGroup.waived(calls.engine(), own));
+        }
+        Digest verbatim = key.verbatim();
+        GroupAttempt asking = new GroupAttempt(
+                calls.engine(),
+                verbatim == null ? List.of(own) : List.of(request(verbatim, policy), own),
+                entry.runsAlone() ? lock(policy) : null);
+        attempt = asking;
+        return asking.start(former.inStore());
     }
 
-    private Policy policy() {
+    private ClaimRequest request(Digest digest, Policy policy) {
+        return new ClaimRequest(operation.name(), digest, key.fingerprint(), parent(), mode, policy);
+    }
+
+    private ClaimRequest lock(Policy policy) {
+        Digest lock = calls.keys().digest("lock", operation.rule().operation(), entry.group());
+        return new ClaimRequest(operation.name(), lock, Fingerprint.NONE, null, Mode.EXCLUSIVE, policy);
+    }
+
+    private @Nullable Digest parent() {
+        RunStep own = step;
+        return own == null ? null : own.parent();
+    }
+
+    Policy policy() {
         Policy declared = operation.policy();
         Duration expire = operation.ownExpire()
                 ? declared.expire()
-                : calls.defaults().expire(key.kind(), entry.delivery() != null, lineage.owned);
-        Duration limit = lineage.life();
-        if (limit != null && limit.compareTo(expire) < 0) {
-            expire = limit;
+                : calls.defaults().expire(key.kind(), entry.delivery() != null);
+        if (within != null && key.kind() == KeyKind.DERIVED && mode != Mode.EXCLUSIVE) {
+            // A short time against double clicks must not have a retry repeat the steps that had finished.
+            expire = Collections.max(List.of(expire, within.memory()));
         }
         return expire.equals(declared.expire()) ? declared : declared.withExpire(expire);
     }
 
-    /** Whether it is a duplicate only until another request has changed its resource. */
-    boolean setsResource() {
-        return key.kind() == KeyKind.DERIVED
-                && key.resource() != null
-                && mode != Mode.EXCLUSIVE
-                && !operation.ownExpire()
-                && entry.setsResource();
+    /** How long the steps inside this call are remembered for its retry. */
+    Duration stepMemory() {
+        return Collections.max(List.of(policy().expire(), calls.defaults().stepMemory()));
     }
 
     /** A record that cannot be read is refused in the store's own words, which name a remedy. */
     private ClaimResult refusalIn(Throwable failure) {
+        giveBackPlace();
         if (failure instanceof IdempotentException refusal) {
             report(refusal.code());
         }
@@ -197,10 +241,9 @@ public final class GuardedCall implements Call {
 
     /** Decides by a claim's result as it stands, which ends any wait. */
     Decision decide(ClaimResult result) {
-        if (result instanceof Claim claim) {
-            // If the ledger has the call, its judgement must know whether the key was used before this claim.
-            lineage.isFirstUse();
-            Execution running = new Execution(this, claim);
+        if (result instanceof KeyGroup keys) {
+            noteAsStep();
+            Execution running = new Execution(this, keys);
             entry.started(running);
             return new Decision.Run(running);
         }
@@ -214,33 +257,56 @@ public final class GuardedCall implements Call {
 
     /** Gives back whatever a claim brings, for a call that will not run after all. */
     CompletableFuture<?> abandon(CompletableFuture<ClaimResult> claimed) {
-        return release(claimed).thenCompose(released -> {
-            Claim second = others == null ? null : others.verbatimClaim();
-            return CompletableFuture.allOf(
-                    second == null ? Futures.NOW : second.release(), lock == null ? Futures.NOW : lock.release());
-        });
+        giveBackPlace();
+        return KeyGroup.giveBack(claimed);
     }
 
-    static CompletableFuture<?> release(CompletableFuture<ClaimResult> claimed) {
-        return claimed.handle((result, failure) -> result).thenCompose(result -> {
-            if (result instanceof ClaimResult.Waiting waiting) {
-                waiting.later().cancel(false);
-                return release(waiting.later()).thenApply(done -> true);
-            }
-            return (result instanceof Claim claim ? claim.release() : Futures.NOW).thenApply(done -> true);
-        });
+    /** See {@link RunStep#giveBack}. */
+    void giveBackPlace() {
+        RunStep own = step;
+        if (own != null) {
+            own.giveBack();
+        }
+    }
+
+    private void noteAsStep() {
+        if (within != null && step != null) {
+            within.noteOwn(key.digest(), key.kind() == KeyKind.DERIVED);
+        }
+    }
+
+    /**
+     * What the caller gets for a failure of the method. A {@code duplicate} from inside would tell it that this call was
+     * done before, when it has stopped part-way.
+     */
+    Throwable forCaller(Throwable failure) {
+        if (Futures.cause(failure) instanceof IdempotentException inner
+                && (inner.error() == ErrorCode.DUPLICATE || inner.error() == ErrorCode.RESULT_UNAVAILABLE)) {
+            IdempotentException outer = calls.messages().stepRefused(locale);
+            outer.addSuppressed(inner);
+            return outer;
+        }
+        return failure;
     }
 
     @Override
     public Decision judge(StoredRecord record, boolean heldHere) {
-        StoredRecord current = former == null ? record : former.translate(record, key.fingerprint());
-        return Judge.judge(current, key, mode, heldHere, lineage.isOfParent(record) && lineage.isFirstUse());
+        RunStep own = step;
+        boolean ofThisRun = own != null
+                && (key.kind() == KeyKind.DERIVED
+                        || own.parent().equals(record.parent())
+                        || former.isOfEarlierAttempt(record));
+        if (ofThisRun) {
+            noteAsStep();
+        }
+        return Judge.judge(former.translate(record), key, mode, heldHere, own != null && ofThisRun && own.place() == 0);
     }
 
     @Override
     public @Nullable Object answer(Decision decision) {
         timed(0);
         if (decision instanceof Decision.Refuse refuse) {
+            giveBackPlace();
             report(refuse.error().code());
             return entry.refuse(refusal(refuse.error()));
         }
@@ -248,6 +314,7 @@ public final class GuardedCall implements Call {
         try {
             return entry.replay(this, ((Decision.Replay) decision).result());
         } catch (IdempotentException unavailable) {
+            giveBackPlace();
             outcome = unavailable.code();
             return entry.refuse(unavailable);
         } finally {
@@ -257,8 +324,18 @@ public final class GuardedCall implements Call {
 
     /** The same call from its start, for a new subscription, which may be within another guarded call. */
     GuardedCall again(@Nullable Completion outer) {
-        Parent now = outer instanceof Execution running ? running.asParent() : lineage.parent;
-        return new GuardedCall(calls, operation, plainKey, former, entry, now, locale, onReplay, System.nanoTime());
+        Run now = outer instanceof Execution running ? running.run() : within;
+        return new GuardedCall(
+                calls, operation, plainKey, plainFormer, entry, now, locale, onReplay, System.nanoTime());
+    }
+
+    public FormerKeys former() {
+        return former;
+    }
+
+    /** Whether a result that was encrypted for this key is this call's. */
+    boolean hasKey(Digest digest) {
+        return digest.equals(key.digest()) || digest.equals(key.verbatim()) || former.includes(digest);
     }
 
     @Override
@@ -273,8 +350,7 @@ public final class GuardedCall implements Call {
 
     @Override
     public StoredRecord recordOf(Result result) {
-        return new StoredRecord(
-                KeyState.DONE, StoredRecord.owner(0), key.fingerprint(), lineage.parentDigest(), result);
+        return new StoredRecord(KeyState.DONE, StoredRecord.owner(0), key.fingerprint(), parent(), result);
     }
 
     @Override
@@ -299,12 +375,8 @@ public final class GuardedCall implements Call {
 
     @Override
     public IdempotentException refusal(ErrorCode error) {
-        // Its sender has not said that it is a repeat, and may be placing a second order, or redoing a change that
-        // somebody else has undone. A PUT's own key lasts a second, which is no time to tell.
-        boolean guessed = error == ErrorCode.DUPLICATE
-                && key.kind() == KeyKind.DERIVED
-                && entry.route() != null
-                && (!setsResource() || (others != null && others.foundUnder.equals(key.resource())));
+        // Its sender has not said that it is a repeat, and may be placing a second order.
+        boolean guessed = error == ErrorCode.DUPLICATE && key.kind() == KeyKind.DERIVED && entry.route() != null;
         return guessed && operation.message().isEmpty()
                 ? calls.messages().equalRequest(policy().expire(), locale)
                 : calls.messages().of(error, operation.message(), locale);
@@ -314,7 +386,8 @@ public final class GuardedCall implements Call {
         if (onReplay != null && outcome.equals(Observer.REPLAYED)) {
             onReplay.run();
         }
-        observer.called(operation.name(), others == null ? key.digest() : others.foundUnder, outcome);
+        GroupAttempt asked = attempt;
+        observer.called(operation.name(), asked == null ? key.digest() : asked.foundUnder(), outcome);
     }
 
     void timed(long settleNanos) {

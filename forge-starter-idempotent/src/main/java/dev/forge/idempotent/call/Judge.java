@@ -4,6 +4,7 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.key.CallKey;
+import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Decision;
 import dev.forge.idempotent.spi.StoredRecord;
 
@@ -14,14 +15,15 @@ final class Judge {
 
     /**
      * @param heldHere whether the record's call is the asking thread's own, which has yet to let go of the key
-     * @param ofEarlierAttempt whether an earlier attempt of this call's parent left the record
+     * @param ofEarlierAttempt whether an earlier attempt of this step's run left the record
      */
     static Decision judge(StoredRecord record, CallKey key, Mode mode, boolean heldHere, boolean ofEarlierAttempt) {
         boolean lock = mode == Mode.EXCLUSIVE;
         if (lock && heldHere) {
             return new Decision.Reenter();
         }
-        if (!lock && !key.fingerprint().matches(record.fingerprint())) {
+        // A derived key is made of all that counts, so whoever has it has the same call.
+        if (!lock && key.kind() != KeyKind.DERIVED && !key.fingerprint().matches(record.fingerprint())) {
             return new Decision.Refuse(ErrorCode.CONFLICT);
         }
         if (record.state() != KeyState.DONE) {

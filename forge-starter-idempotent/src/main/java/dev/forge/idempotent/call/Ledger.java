@@ -1,10 +1,11 @@
 package dev.forge.idempotent.call;
 
+import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.spi.Call;
-import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.StoredRecord;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A bean that records calls in their own transactions, for methods with {@code ledger = true}. */
@@ -28,12 +29,8 @@ public interface Ledger {
         @Nullable
         Object found(StoredRecord first);
 
-        /**
-         * The key that version 1 of the stored format gave this call. Null if that is the same, or if no row of that
-         * version can be left.
-         */
-        @Nullable
-        Digest formerKey(Duration retention);
+        /** The other ids that an earlier release may have given this call's row, while such rows can be left. */
+        List<Lookup> formerKeys(Duration retention);
 
         boolean isFailure(@Nullable Object value);
 

@@ -2,12 +2,13 @@ package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Decision;
-import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -68,13 +69,8 @@ public final class LedgerRow implements Ledger.Row {
     }
 
     @Override
-    public @Nullable Digest formerKey(Duration retention) {
-        Digest former = call.former != null
-                        && !call.key.sameInVersion1()
-                        && call.calls.upgrade().mayRemain(retention)
-                ? call.former.digest()
-                : null;
-        return call.digest().equals(former) ? null : former;
+    public List<Lookup> formerKeys(Duration retention) {
+        return call.former().inLedger(retention);
     }
 
     @Override

@@ -90,7 +90,7 @@ public final class ReactiveCall {
                     .filter(result -> !taken.getAndSet(true))
                     .map(call::decide)
                     .flatMapMany(decision -> decision instanceof Decision.Run run
-                            ? guarded(run.completion(), body, context, resume)
+                            ? guarded(run.completion(), body, context, resume).onErrorMap(call::forCaller)
                             : started(() -> call.withoutKey(decision, body, Mono::justOrEmpty)));
         });
     }

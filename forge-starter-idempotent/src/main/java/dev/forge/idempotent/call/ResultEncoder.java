@@ -106,7 +106,7 @@ public final class ResultEncoder {
             throw call.refusal(ErrorCode.RESULT_UNAVAILABLE);
         }
         try {
-            return codec.decode(cipher.open(result.bytes(), call.key.digest(), call.key.verbatim()), type);
+            return codec.decode(cipher.open(result.bytes(), call::hasKey), type);
         } catch (RuntimeException e) {
             throw call.unreadable(e);
         }

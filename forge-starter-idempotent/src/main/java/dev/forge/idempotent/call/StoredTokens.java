@@ -21,6 +21,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,7 +81,10 @@ public final class StoredTokens {
 
     /** Asks in one round trip whether the token was issued and whether it is spent. */
     CompletableFuture<ClaimResult> spend(GuardedCall call, PresentedToken presented, Policy own) {
-        PresentedToken token = call.former == null ? presented : call.former.widen(presented);
+        PresentedToken token = new PresentedToken(
+                presented.text(),
+                Stream.concat(presented.holders().stream(), call.former().tokenHolders().stream())
+                        .toList());
         Duration life = lifeOf(token);
         if (life == null) {
             return CompletableFuture.completedFuture(new ClaimResult.Refused(ErrorCode.TOKEN_INVALID));

@@ -23,7 +23,7 @@ public record Caller(
     /** A call in a web application, on a thread that neither serves a request nor runs a listener or a job. */
     public static final Caller LOST = new Caller(null, null, null, "lost");
 
-    static Caller known(@Nullable Object identity, @Nullable Object credentials) {
+    public static Caller known(@Nullable Object identity, @Nullable Object credentials) {
         return new Caller(identity, credentials, null, null);
     }
 

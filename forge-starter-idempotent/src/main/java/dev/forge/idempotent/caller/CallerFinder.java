@@ -30,7 +30,6 @@ public final class CallerFinder {
     private final List<String> idHeaders;
     private final List<String> credentialHeaders;
     private final boolean web;
-    private final boolean version1;
 
     /** {@code authenticated} gives the user that this thread runs as, who outranks the request's. */
     public CallerFinder(
@@ -48,17 +47,6 @@ public final class CallerFinder {
             List<String> idHeaders,
             List<String> credentialHeaders,
             boolean web) {
-        this(resolver, authenticated, idHeaders, credentialHeaders, web, false);
-    }
-
-    private CallerFinder(
-            @Nullable CallerResolver resolver,
-            Supplier<@Nullable Principal> authenticated,
-            List<String> idHeaders,
-            List<String> credentialHeaders,
-            boolean web,
-            boolean version1) {
-        this.version1 = version1;
         this.web = web;
         this.resolver = resolver;
         this.authenticated = authenticated;
@@ -66,12 +54,16 @@ public final class CallerFinder {
         this.credentialHeaders = lowerCase(credentialHeaders);
     }
 
-    /**
-     * Finds callers as version 1 of the stored format did, for finding the records of that version. It counted every
-     * cookie, and knew of no unlisted tenant header, of no login of Sa-Token's and of no carried user.
-     */
-    public CallerFinder inVersion1() {
-        return new CallerFinder(resolver, authenticated, idHeaders, credentialHeaders, web, true);
+    public @Nullable CallerResolver resolver() {
+        return resolver;
+    }
+
+    public List<String> idHeaders() {
+        return idHeaders;
+    }
+
+    public List<String> credentialHeaders() {
+        return credentialHeaders;
     }
 
     public Caller of(@Nullable CallerDetails request) {
@@ -84,7 +76,7 @@ public final class CallerFinder {
         }
         Map<String, List<String>> ids = headers(details, idHeadersOf(details));
         String name = principal == null ? null : principal.getName();
-        if (!StringUtils.hasText(name) && !version1 && request != null) {
+        if (!StringUtils.hasText(name) && request != null) {
             name = SaToken.user(request);
         }
         if (StringUtils.hasText(name)) {
@@ -106,12 +98,12 @@ public final class CallerFinder {
 
     private @Nullable Principal user() {
         Principal own = authenticated.get();
-        CarriedCaller carried = own == null && !version1 ? CarriedCaller.current() : null;
+        CarriedCaller carried = own == null ? CarriedCaller.current() : null;
         return carried == null ? own : carried.user();
     }
 
     private List<String> idHeadersOf(CallerDetails details) {
-        if (version1 || !(details instanceof Request request)) {
+        if (!(details instanceof Request request)) {
             return idHeaders;
         }
         List<String> names = new ArrayList<>(idHeaders);
@@ -132,7 +124,7 @@ public final class CallerFinder {
         // A tenant is many callers.
         boolean identified = ids != null && !ids.keySet().stream().allMatch(CallerFinder::isOfTenant);
         Map<String, List<String>> credentials = headers(details, credentialHeaders);
-        if (!version1 && credentials != null && credentials.containsKey(COOKIE)) {
+        if (credentials != null && credentials.containsKey(COOKIE)) {
             Cookies cookies = new Cookies(credentials.remove(COOKIE));
             boolean loginKnown = cookies.haveALogin()
                     || credentials.values().stream().flatMap(List::stream).anyMatch(Cookies::canBeALogin);
@@ -196,7 +188,8 @@ public final class CallerFinder {
         return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
     }
 
-    private record Authenticated(@Nullable Principal principal, CallerDetails request) implements CallerDetails {
+    /** A request, with the user that its thread runs as. */
+    public record Authenticated(@Nullable Principal principal, CallerDetails request) implements CallerDetails {
 
         @Override
         public List<String> headers(String name) {

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.function.Predicate;
 import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
 import javax.crypto.Mac;
@@ -80,13 +81,14 @@ public final class ResultCipher {
     }
 
     /** What was stored before encryption was switched on is returned as it is. */
-    public byte[] open(byte[] stored, Digest key, @Nullable Digest verbatim) {
+    public byte[] open(byte[] stored, Predicate<Digest> isOfCall) {
         if (stored.length < TEXT_AT + TAG_BYTES || !Arrays.equals(stored, 0, MARK.length, MARK, 0, MARK.length)) {
             return stored;
         }
         ByteBuffer header = ByteBuffer.wrap(stored).position(MARK.length);
-        Digest sealedFor = Digest.readFrom(header);
-        if (!sealedFor.equals(key) && !Digest.readFrom(header).equals(verbatim)) {
+        Digest key = Digest.readFrom(header);
+        Digest verbatim = Digest.readFrom(header);
+        if (!isOfCall.test(key) && !isOfCall.test(verbatim)) {
             throw new IllegalArgumentException("it was encrypted for another call");
         }
         for (SecretKey secret : secrets) {

@@ -5,8 +5,9 @@ import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.support.Futures;
 import java.util.concurrent.CompletableFuture;
 
-/** The answer to a {@link ClaimRequest}. A {@link Claim} means that the call may run. */
-public sealed interface ClaimResult permits Claim, ClaimResult.Found, ClaimResult.Refused, ClaimResult.Waiting {
+/** The answer to a {@link ClaimRequest}. A {@link Claim}, or for all the keys of a call a {@link KeyGroup}, means that the call may run. */
+public sealed interface ClaimResult
+        permits Claim, KeyGroup, ClaimResult.Found, ClaimResult.Refused, ClaimResult.Waiting {
 
     /**
      * The key is another call's.

@@ -15,7 +15,6 @@ import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.SetUpFault;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,7 +28,6 @@ public final class KeyFactory {
     private final Hasher hasher;
     private final CallerFinder callers;
     private final List<Request.Source> requests;
-    private final boolean version1;
     private final Map<String, Digest> signatures = new ConcurrentHashMap<>();
 
     /** @param basePackage of an application with no name, whose {@code POST /orders} must not meet another's */
@@ -39,17 +37,6 @@ public final class KeyFactory {
             Hasher hasher,
             CallerFinder callers,
             List<Request.Source> requests) {
-        this(application, basePackage, hasher, callers, requests, false);
-    }
-
-    private KeyFactory(
-            String application,
-            @Nullable String basePackage,
-            Hasher hasher,
-            CallerFinder callers,
-            List<Request.Source> requests,
-            boolean version1) {
-        this.version1 = version1;
         this.application = application;
         this.basePackage = basePackage;
         this.hasher = hasher;
@@ -57,9 +44,12 @@ public final class KeyFactory {
         this.requests = requests;
     }
 
-    /** Makes keys as version 1 of the stored format did, given that version's rule and entry point. */
-    public KeyFactory inVersion1() {
-        return new KeyFactory(application, basePackage, hasher.inVersion1(), callers.inVersion1(), requests, true);
+    public String application() {
+        return application;
+    }
+
+    public @Nullable String basePackage() {
+        return basePackage;
     }
 
     Digest operation(String name) {
@@ -82,7 +72,7 @@ public final class KeyFactory {
 
     public KeyRule rule(String name, String label, KeySource source, Scope scope, boolean takesClientKey) {
         Digest operation = operation(name);
-        return new KeyRule(label, operation, operation, true, source, scope, takesClientKey);
+        return new KeyRule(label, operation, true, source, scope, takesClientKey);
     }
 
     public CallKey of(KeyRule rule, KeyInputs inputs, EntryPoint entry) {
@@ -115,12 +105,13 @@ public final class KeyFactory {
         return hasher.digest(application, purpose, first, second);
     }
 
-    /** The hash that a {@link Parent} works with. */
+    /** The hash of a message's id, and of the keys of steps. */
     public Digest ofParent(Object value) {
         return digest("parent", value, null);
     }
 
-    private @Nullable Request currentRequest() {
+    /** The request that this thread serves, or that was carried to it. */
+    public @Nullable Request currentRequest() {
         for (Request.Source source : requests) {
             Request request = source.current();
             if (request != null) {
@@ -164,8 +155,7 @@ public final class KeyFactory {
                 return keyOf(
                         KeyKind.CLIENT,
                         named(KeyKind.CLIENT, route(), caller.identity(), clientKey),
-                        fingerprint(true),
-                        false);
+                        fingerprint(true));
             }
             if (rule.source() == KeySource.HEADER) {
                 throw ClientKey.missing();
@@ -175,29 +165,19 @@ public final class KeyFactory {
             }
             Object messageId = entry.messageId();
             if (messageId != null) {
-                Fingerprint fingerprint = entry.isMessageIdUnique() && !version1 ? asDelivered() : fingerprint(false);
-                return keyOf(
-                        KeyKind.MESSAGE, named(KeyKind.MESSAGE, rule.operation(), null, messageId), fingerprint, true);
+                Fingerprint fingerprint = entry.isMessageIdUnique() ? asDelivered() : fingerprint(false);
+                return keyOf(KeyKind.MESSAGE, named(KeyKind.MESSAGE, rule.operation(), null, messageId), fingerprint);
             }
             Object delivery = entry.delivery();
             return delivery == null
                     ? derived()
-                    : keyOf(
-                            KeyKind.NONE,
-                            named(KeyKind.NONE, rule.operation(), null, delivery),
-                            Fingerprint.NONE,
-                            true);
+                    : keyOf(KeyKind.NONE, named(KeyKind.NONE, rule.operation(), null, delivery), Fingerprint.NONE);
         }
 
         private CallKey business() {
             Object owner = rule.scope() == Scope.CALLER ? caller.identity() : null;
             List<Object> parts = KeyParts.of(inputs.businessKey(), rule.label());
-            boolean plain = rule.scope() != Scope.CALLER && parts.stream().allMatch(String.class::isInstance);
-            return keyOf(
-                    KeyKind.BUSINESS,
-                    named(KeyKind.BUSINESS, rule.operation(), owner, parts),
-                    fingerprint(false),
-                    plain);
+            return keyOf(KeyKind.BUSINESS, named(KeyKind.BUSINESS, rule.operation(), owner, parts), fingerprint(false));
         }
 
         /** A deploy can change what an event is read into, so only what the broker delivered is compared. */
@@ -208,12 +188,11 @@ public final class KeyFactory {
 
         private CallKey derived() {
             Object target = target();
-            // Never a key of version 1, where a call inside another had the same key as one outside.
-            Digest key = derived(version1 ? "DERIVED" : "DERIVED 2", target, entry.content(inputs.arguments()));
+            Digest key = derived("DERIVED 2", target, entry.content(inputs.arguments()));
             Object sent = rule.takesClientKey() ? entry.verbatim() : null;
             Fingerprint both =
                     sent == null ? Fingerprint.NONE : new Fingerprint(null, key, derived("VERBATIM", target, sent));
-            return new CallKey(KeyKind.DERIVED, key, both, caller.address() == null, false, null, resource(), false);
+            return new CallKey(KeyKind.DERIVED, key, both, caller.address() == null, caller, null, request);
         }
 
         private Digest derived(String kind, @Nullable Object target, @Nullable Object content) {
@@ -232,25 +211,14 @@ public final class KeyFactory {
             return hasher.digest(operation, entry.group(), kind.name(), owner, value);
         }
 
-        private CallKey keyOf(KeyKind kind, Digest key, Fingerprint fingerprint, boolean plain) {
-            boolean same = plain && rule.operation().equals(rule.operationInVersion1());
-            return new CallKey(kind, key, fingerprint, true, caller.equals(Caller.LOST), null, resource(), same);
+        private CallKey keyOf(KeyKind kind, Digest key, Fingerprint fingerprint) {
+            return new CallKey(kind, key, fingerprint, true, caller, null, request);
         }
 
         /** A deploy that renames a handler must not make its clients' retries run again. */
         private Digest route() {
             String route = rule.named() ? null : entry.route();
             return route == null ? rule.operation() : digest("route", route, basePackage);
-        }
-
-        private @Nullable Digest resource() {
-            Object resource = entry.resource();
-            return resource == null
-                    ? null
-                    : digest(
-                            "resource",
-                            Arrays.asList(caller.identity(), caller.credentials(), caller.address()),
-                            resource);
         }
 
         private CallKey token() {
@@ -275,10 +243,9 @@ public final class KeyFactory {
                     key,
                     fingerprint,
                     true,
-                    caller.equals(Caller.LOST),
+                    caller,
                     new CallKey.PresentedToken(token, callers.holders(caller, request)),
-                    resource(),
-                    false);
+                    request);
         }
 
         private Fingerprint fingerprint(boolean withTarget) {
@@ -296,10 +263,7 @@ public final class KeyFactory {
         }
 
         private @Nullable Object target() {
-            if (request == null) {
-                return null;
-            }
-            return version1 ? request.targetInVersion1() : request.target();
+            return request == null ? null : request.target();
         }
     }
 }

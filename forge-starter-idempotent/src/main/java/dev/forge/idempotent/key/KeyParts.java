@@ -17,11 +17,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a business key, and makes {@code 42}, {@code 42L} and {@code "42"} one key, whoever supplies it. */
-final class KeyParts {
+public final class KeyParts {
 
     private KeyParts() {}
 
-    static List<Object> of(@Nullable Object key, String label) {
+    public static List<Object> of(@Nullable Object key, String label) {
         List<?> given;
         if (key instanceof List<?> list && !list.isEmpty()) {
             given = list;

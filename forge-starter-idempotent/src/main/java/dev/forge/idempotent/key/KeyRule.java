@@ -9,25 +9,14 @@ import dev.forge.idempotent.spi.Digest;
  *
  * @param label names the operation in errors
  * @param operation the digest of the application's and the operation's names
- * @param operationInVersion1 the same in that version of the stored format, where every parameter's type counted
  * @param named whether the application chose the name, which then also outranks a handler's route
  * @param takesClientKey whether a client's key or a message's id stands in for a derived key
  */
 public record KeyRule(
-        String label,
-        Digest operation,
-        Digest operationInVersion1,
-        boolean named,
-        KeySource source,
-        Scope scope,
-        boolean takesClientKey) {
+        String label, Digest operation, boolean named, KeySource source, Scope scope, boolean takesClientKey) {
 
     /** The rule of a method that has no name of its own. */
     KeyRule unnamed(Digest lasting) {
-        return new KeyRule(label, lasting, operation, false, source, scope, takesClientKey);
-    }
-
-    public KeyRule inVersion1() {
-        return new KeyRule(label, operationInVersion1, operationInVersion1, true, source, scope, takesClientKey);
+        return new KeyRule(label, lasting, false, source, scope, takesClientKey);
     }
 }

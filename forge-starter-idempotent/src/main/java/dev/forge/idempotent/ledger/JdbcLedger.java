@@ -39,7 +39,7 @@ final class JdbcLedger implements Ledger, AutoCloseable {
         Reservation reservation = new Reservation(rows, call, clock.millis() + retention.toMillis());
         StoredRecord first;
         try {
-            first = reservation.take(row.formerKey(retention));
+            first = reservation.take(row.formerKeys(retention));
         } catch (DataAccessException e) {
             // The database may have undone the whole transaction, and with it what the caller wrote before.
             transaction.forbidCommit(e);

@@ -33,15 +33,6 @@ final class LedgerTable {
         }
     }
 
-    /** Inserts a finished row and then an open one, and returns how many were new. H2 inserts both or neither. */
-    int insertBoth(String finishedId, byte[] outcome, String id, long expiresAt) {
-        try {
-            return jdbc.update(dialect().sql("insert-both"), finishedId, expiresAt, outcome, id, expiresAt);
-        } catch (DuplicateKeyException onH2) {
-            return 0;
-        }
-    }
-
     /** The row's outcome in a list of one, or nothing if this transaction cannot see the row. */
     List<byte @Nullable []> read(String id) {
         return jdbc.query(dialect().sql("read"), (row, number) -> row.getBytes(1), id);
@@ -52,13 +43,9 @@ final class LedgerTable {
         return jdbc.update(dialect().sql("finish"), outcome, id) == 1;
     }
 
-    /** False if the row has gone, or has an outcome. */
-    boolean withdraw(String id) {
-        return jdbc.update(dialect().sql("withdraw"), id) == 1;
-    }
-
-    void delete(String id) {
-        jdbc.update(dialect().sql("delete"), id);
+    /** Deletes a row that has no outcome. */
+    void withdraw(String id) {
+        jdbc.update(dialect().sql("withdraw"), id);
     }
 
     /** Deletes by id, because a range would lock gaps that calls insert into. Returns how many rows were due. */

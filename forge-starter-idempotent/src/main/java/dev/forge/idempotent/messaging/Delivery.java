@@ -248,8 +248,7 @@ public abstract class Delivery {
         List<Envelope> all = envelopes();
         String group = all.isEmpty() ? "" : all.get(0).group;
         List<Object> ids = all.stream().map(Envelope::identity).toList();
-        return Parent.with(
-                isBatch() ? new Parent(group, true, ids) : new Parent(List.of(group, ids), true, null), listener);
+        return Parent.with(isBatch() ? new Parent(group, ids) : new Parent(List.of(group, ids), null), listener);
     }
 
     /** Null if every message was dealt with. */

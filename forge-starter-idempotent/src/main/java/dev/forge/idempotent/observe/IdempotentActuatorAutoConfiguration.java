@@ -1,9 +1,9 @@
 package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.OnUnavailable;
+import dev.forge.idempotent.aop.KeyLookup;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
-import dev.forge.idempotent.spi.Digest;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -37,7 +37,7 @@ final class IdempotentActuatorAutoConfiguration {
         @ConditionalOnMissingBean
         @ConditionalOnAvailableEndpoint
         IdempotentEndpoint forgeIdempotencyEndpoint(
-                Statistics statistics, Digest.Lookup keys, Engine engine, GlobalSwitch globalSwitch) {
+                Statistics statistics, KeyLookup keys, Engine engine, GlobalSwitch globalSwitch) {
             return new IdempotentEndpoint(statistics, keys, engine, globalSwitch);
         }
     }

@@ -1,14 +1,18 @@
 package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.aop.KeyLookup;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
+import dev.forge.idempotent.engine.KeyGroup;
+import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.StoreUnavailableException;
 import dev.forge.idempotent.support.Futures;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
@@ -29,15 +33,17 @@ import org.springframework.lang.Nullable;
  * {@code Nullable}, the one mark that both Boot lines read.
  */
 @Endpoint(id = "idempotent", defaultAccess = Access.READ_ONLY)
-final class IdempotentEndpoint {
+public final class IdempotentEndpoint {
+
+    private static final String FREE = "free";
 
     private final Statistics statistics;
 
-    private final Digest.Lookup keys;
+    private final KeyLookup keys;
     private final Engine engine;
     private final GlobalSwitch globalSwitch;
 
-    public IdempotentEndpoint(Statistics statistics, Digest.Lookup keys, Engine engine, GlobalSwitch globalSwitch) {
+    public IdempotentEndpoint(Statistics statistics, KeyLookup keys, Engine engine, GlobalSwitch globalSwitch) {
         this.statistics = statistics;
 
         this.keys = keys;
@@ -60,23 +66,29 @@ final class IdempotentEndpoint {
         if (operation == null || key == null) {
             throw invalid("Give both operation and key, or neither.");
         }
-        Digest digest = digest(operation, key, group);
+        List<Lookup> lookups = lookups(operation, key, group);
         // A misspelt name finds nothing, which must not pass for a call that never ran.
         boolean known = statistics.counts().containsKey(operation);
-        return answer(digest, () -> Map.of("state", state(digest), "operationKnown", known));
+        return answer(lookups.get(0).key(), () -> {
+            Lookup taken = lookups.stream()
+                    .filter(each -> !state(each).equals(FREE))
+                    .findFirst()
+                    .orElse(lookups.get(0));
+            return Map.of("digest", taken.key().toString(), "state", state(taken), "operationKnown", known);
+        });
     }
 
     @ReadOperation
     public WebEndpointResponse<Map<String, Object>> find(@Selector String digest) {
         Digest key = parse(digest);
-        return answer(key, () -> Map.of("state", state(key)));
+        return answer(key, () -> Map.of("state", state(new Lookup(key, record -> true))));
     }
 
     @DeleteOperation
     public WebEndpointResponse<Map<String, Object>> forget(@Selector String digest) {
         Digest key = parse(digest);
         return answer(key, () -> {
-            boolean forgotten = Futures.await(engine.forget(key));
+            boolean forgotten = Futures.await(KeyGroup.forget(engine, key));
             if (forgotten) {
                 LogFactory.getLog(IdempotentEndpoint.class)
                         .warn("Key " + key + " was forgotten by the actuator endpoint");
@@ -102,17 +114,17 @@ final class IdempotentEndpoint {
         return summary;
     }
 
-    private String state(Digest key) {
+    private String state(Lookup key) {
         try {
-            return Futures.await(engine.find(key))
+            return Futures.await(key.find(engine))
                     .map(record -> record.state().name().toLowerCase(Locale.ROOT))
-                    .orElse("free");
+                    .orElse(FREE);
         } catch (IdempotentException.OutcomeUnknown unreadable) {
             return "unknown";
         }
     }
 
-    private Digest digest(String operation, Object key, @Nullable String group) {
+    private List<Lookup> lookups(String operation, Object key, @Nullable String group) {
         try {
             return keys.ofBusinessKey(operation, key, group);
         } catch (IllegalArgumentException e) {

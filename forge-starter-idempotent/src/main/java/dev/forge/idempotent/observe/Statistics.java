@@ -4,6 +4,7 @@ import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration;
+import dev.forge.idempotent.spi.Integration.Guard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Counts since the start. Each guarded method has its own. The template takes any name, also one made from a request,
  * so only the first of those do, and the rest are counted together.
  */
-final class Statistics implements Observer, Integration {
+public final class Statistics implements Observer, Integration {
 
     static final String OTHER = "other";
     static final int MAX_UNDECLARED = 100;

@@ -5,7 +5,6 @@ import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
-import org.jspecify.annotations.Nullable;
 
 /** The first 128 bits of a SHA-256 hash. */
 public record Digest(long high, long low) {
@@ -49,20 +48,5 @@ public record Digest(long high, long low) {
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("Every Java platform has SHA-256", e);
         }
-    }
-
-    /** Digests for what is no call of a guarded method. */
-    public interface Lookup {
-
-        /**
-         * The digest of a business key.
-         *
-         * @param group a listener's group or queue, where that is part of its operation
-         * @throws IllegalArgumentException if there is none, with the cause
-         */
-        Digest ofBusinessKey(String operation, Object key, @Nullable String group);
-
-        /** Stands for a request's caller in a limit on its rate. */
-        Digest ofCaller(Request request);
     }
 }

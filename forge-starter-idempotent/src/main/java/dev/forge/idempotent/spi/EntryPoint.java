@@ -80,21 +80,6 @@ public interface EntryPoint {
         return null;
     }
 
-    /** What the request is about, as a value to hash, if any request can {@link #setsResource set} that. */
-    default @Nullable Object resource() {
-        return null;
-    }
-
-    /** Whether it puts its resource into a state, as PUT and DELETE do, which is worth repeating once that has changed. */
-    default boolean setsResource() {
-        return false;
-    }
-
-    /** This call as version 1 of the stored format saw it, for finding the records of that version. */
-    default EntryPoint inVersion1() {
-        return this;
-    }
-
     // How it claims
 
     /** Whether {@code Mode.AUTO} replays under every kind of key, and not only under a client's. */

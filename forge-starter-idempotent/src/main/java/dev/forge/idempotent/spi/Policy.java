@@ -13,7 +13,7 @@ public record Policy(Duration expire, Duration lease, Duration waitFor, boolean 
     private static final Duration MIN_LEASE = Duration.ofMillis(200);
 
     /** Keeps sums of nanoseconds far from overflow. */
-    private static final Duration MAX = Duration.ofDays(36_500);
+    public static final Duration MAX = Duration.ofDays(36_500);
 
     public Policy {
         check("expire", expire, Duration.ofMillis(1));

@@ -17,11 +17,6 @@ public interface Request extends CallerDetails {
     @Nullable
     Object target();
 
-    /** The same, as version 1 of the stored format had it. */
-    default @Nullable Object targetInVersion1() {
-        return target();
-    }
-
     default List<String> headerNames() {
         return List.of();
     }

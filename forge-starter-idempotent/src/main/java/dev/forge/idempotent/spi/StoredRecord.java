@@ -44,17 +44,17 @@ public record StoredRecord(
 
     private static final int NUMBER_BITS = 44;
 
-    /** The high bits of a call's owner. Version 1 of the stored format chose all bits at random, or none. */
-    private static final long MARK = 0x5EC0DL << NUMBER_BITS;
+    /** The high bits of a call's owner, which tell the version of the stored format that made its key. */
+    public static final int MARK = 0x73EED;
 
     /** The owner of an attempt with this number. */
     public static long owner(long number) {
-        return MARK | (number & ((1L << NUMBER_BITS) - 1));
+        return ((long) MARK << NUMBER_BITS) | (number & ((1L << NUMBER_BITS) - 1));
     }
 
-    /** That version's key for one tenant can be today's key for another, whose record must not be taken for its own. */
-    public boolean isOfVersion1() {
-        return (owner ^ MARK) >>> NUMBER_BITS != 0;
+    /** The {@link #MARK} of the release that wrote it. */
+    public int mark() {
+        return (int) (owner >>> NUMBER_BITS);
     }
 
     public static StoredRecord running(long owner, Fingerprint fingerprint) {

@@ -4,31 +4,29 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentOptions;
 import dev.forge.idempotent.IdempotentTemplate;
+import dev.forge.idempotent.IdempotentTemplate.ItemResult;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.call.CallBatch;
 import dev.forge.idempotent.call.CallFactory;
-import dev.forge.idempotent.call.Defaults;
 import dev.forge.idempotent.call.Execution;
 import dev.forge.idempotent.call.GuardedCall;
 import dev.forge.idempotent.call.Operation;
 import dev.forge.idempotent.engine.GlobalSwitch;
+import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.key.KeyInputs;
 import dev.forge.idempotent.spi.Batch;
 import dev.forge.idempotent.spi.Decision;
-import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.StoreUnavailableException;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.support.Futures;
-import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 
@@ -37,12 +35,10 @@ import org.springframework.core.ParameterizedTypeReference;
 public final class EngineTemplate implements IdempotentTemplate {
 
     private final CallFactory calls;
-    private final Defaults defaults;
     private final GlobalSwitch globalSwitch;
 
-    public EngineTemplate(CallFactory calls, Defaults defaults, GlobalSwitch globalSwitch) {
+    public EngineTemplate(CallFactory calls, GlobalSwitch globalSwitch) {
         this.calls = calls;
-        this.defaults = defaults;
         this.globalSwitch = globalSwitch;
     }
 
@@ -57,7 +53,9 @@ public final class EngineTemplate implements IdempotentTemplate {
             return callback.get();
         }
         GuardedCall call = calls.begin(
-                operation(options, resultType.getType()), new KeyInputs.Given(key, fingerprint), EntryPoint.PLAIN);
+                calls.operation(options, resultType.getType()),
+                new KeyInputs.Given(key, fingerprint),
+                EntryPoint.PLAIN);
         return (T) Invocation.unchecked(() -> call.run(watched(callback)));
     }
 
@@ -73,7 +71,7 @@ public final class EngineTemplate implements IdempotentTemplate {
                     .map(item -> new ItemResult<T>(callback.apply(item), true, null))
                     .toList();
         }
-        Operation operation = operation(options, resultType.getType());
+        Operation operation = calls.operation(options, resultType.getType());
         List<GuardedCall> begun = items.stream()
                 .map(item -> calls.begin(operation, new KeyInputs.Given(key.apply(item), item), EntryPoint.PLAIN))
                 .toList();
@@ -123,17 +121,21 @@ public final class EngineTemplate implements IdempotentTemplate {
 
     @Override
     public Optional<KeyState> find(IdempotentOptions options, Object key) {
-        return digests(options, key)
-                .flatMap(digest -> ask(calls.engine().find(digest)).stream())
+        return keysOf(options, key).stream()
+                .flatMap(each -> ask(each.find(calls.engine())).stream())
                 .findFirst()
                 .map(StoredRecord::state);
     }
 
     @Override
     public boolean forget(IdempotentOptions options, Object key) {
-        return digests(options, key)
-                .map(digest -> ask(calls.engine().forget(digest)))
-                .reduce(false, Boolean::logicalOr);
+        List<Lookup> keys = keysOf(options, key);
+        boolean forgotten = ask(calls.engine().forget(keys.get(0).key()));
+        for (Lookup former : keys.subList(1, keys.size())) {
+            forgotten |= ask(former.find(calls.engine())).isPresent()
+                    && ask(calls.engine().forget(former.key()));
+        }
+        return forgotten;
     }
 
     private static <T> T ask(CompletableFuture<T> question) {
@@ -144,26 +146,7 @@ public final class EngineTemplate implements IdempotentTemplate {
         }
     }
 
-    private Stream<Digest> digests(IdempotentOptions options, Object key) {
-        GuardedCall call =
-                calls.begin(operation(options, Void.class), new KeyInputs.Given(key, null), EntryPoint.PLAIN);
-        return Stream.concat(
-                        Stream.of(call.digest()), Stream.ofNullable(call.former == null ? null : call.former.toRead()))
-                .distinct();
-    }
-
-    private Operation operation(IdempotentOptions options, Type resultType) {
-        String name = options.name();
-        return new Operation(
-                name,
-                calls.keys().ruleByName(name, name, options.scope()),
-                options.mode(),
-                defaults.with(options.expire(), options.lease(), options.waitFor(), options.onUnavailable()),
-                options.expire() != null,
-                resultType,
-                null,
-                options.keepOn(),
-                "",
-                false);
+    private List<Lookup> keysOf(IdempotentOptions options, Object key) {
+        return calls.keysOf(calls.operation(options, Void.class), new KeyInputs.Given(key, null), EntryPoint.PLAIN);
     }
 }

@@ -108,6 +108,11 @@ public final class Handler {
         return arguments.takesBody();
     }
 
+    /** Whether it is given the request itself, from which it can read anything. */
+    public boolean takesRequest() {
+        return arguments.takesRawRequest();
+    }
+
     /** A service that is given nothing but the request would have one derived key for all bodies. */
     public static Guard refusingUnseenBody(GuardedMethod method, Guard next, Supplier<@Nullable RequestView> current) {
         boolean blind = !HandlerRegistry.isMapped(method)

@@ -40,7 +40,6 @@ final class HandlerArguments {
             "dev.forge.idempotent.Idem");
 
     private final GuardedMethod method;
-    private final List<MethodParameter> parameters;
     private final SingletonSupplier<List<HandlerParameter>> counted;
     private final Set<String> ignoredParameters = new HashSet<>();
     private final Set<String> ignoredParts = new HashSet<>();
@@ -55,7 +54,6 @@ final class HandlerArguments {
             List<String> keyHeaders,
             Predicate<MethodParameter> isBound) {
         this.method = method;
-        this.parameters = parameters;
         parameters.forEach(this::findIgnored);
         List<MethodParameter> counting = countedBy(method, parameters).stream()
                 .filter(parameter -> counts(parameter, keyHeaders))
@@ -81,6 +79,10 @@ final class HandlerArguments {
 
     boolean takesBody() {
         return takesBody;
+    }
+
+    boolean takesRawRequest() {
+        return takesRawRequest;
     }
 
     boolean digestsBody() {
@@ -112,21 +114,6 @@ final class HandlerArguments {
             values.add(sent != null ? sent : value);
         }
         return differs ? withRest(values, request) : null;
-    }
-
-    @Nullable
-    Object contentInVersion1(@Nullable Object[] arguments, RequestView request) {
-        checkBodyIsSeen(request);
-        @Nullable Object[] values = arguments.clone();
-        for (int i = 0; i < values.length; i++) {
-            boolean headers = HandlerParameter.isHeaders(parameters.get(i), ClientKey.HEADER::equalsIgnoreCase);
-            values[i] = headers ? null : bodyOf(values[i]);
-        }
-        Object selected = method.counted(values);
-        if (takesBody || !takesRawRequest || !(request.hasForm() || request.isMultipart())) {
-            return selected;
-        }
-        return Arrays.asList(selected, request.hasForm() ? request.targetInVersion1() : request.parts());
     }
 
     static RuntimeException unseenBody(String label) {

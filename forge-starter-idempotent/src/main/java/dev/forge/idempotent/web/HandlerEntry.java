@@ -8,7 +8,6 @@ import dev.forge.idempotent.spi.Call;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.Invocation;
-import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.ReturnType;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.web.Recording.Loss;
@@ -51,8 +50,17 @@ public abstract class HandlerEntry implements EntryPoint {
         return false;
     }
 
+    public final Handler handler() {
+        return handler;
+    }
+
+    /** All of the handler's arguments, also those that do not count. */
+    public final @Nullable Object[] arguments() {
+        return arguments.clone();
+    }
+
     @Override
-    public final Request request() {
+    public final RequestView request() {
         return request;
     }
 
@@ -94,43 +102,6 @@ public abstract class HandlerEntry implements EntryPoint {
     @Override
     public final @Nullable String route() {
         return handler.registry().routes().of(handler, request);
-    }
-
-    @Override
-    public final @Nullable Object resource() {
-        return handler.registry().routes().canSet(request) ? request.segments() : null;
-    }
-
-    @Override
-    public final boolean setsResource() {
-        return Routes.sets(request.method());
-    }
-
-    @Override
-    public final EntryPoint inVersion1() {
-        return new EntryPoint() {
-            @Override
-            public Request request() {
-                return request;
-            }
-
-            /** That version refused a repeated header, but the first attempt may have come by another proxy. */
-            @Override
-            public List<String> clientKeys() {
-                List<String> lines = request.headers(ClientKey.HEADER);
-                return lines.size() > 1 ? ClientKey.distinct(lines) : lines;
-            }
-
-            @Override
-            public String token() {
-                return HandlerEntry.this.token();
-            }
-
-            @Override
-            public @Nullable Object content(@Nullable Object selected) {
-                return handler.arguments().contentInVersion1(arguments, request);
-            }
-        };
     }
 
     @Override

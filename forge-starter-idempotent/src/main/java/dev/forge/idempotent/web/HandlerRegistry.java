@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -81,11 +80,7 @@ public final class HandlerRegistry {
     }
 
     /** One request mapping. With no {@code methods} it takes all. */
-    public record Mapping(
-            HandlerMethod handler,
-            Set<RequestMethod> methods,
-            Set<String> patterns,
-            Predicate<RequestView> matchesPath) {}
+    public record Mapping(HandlerMethod handler, Set<RequestMethod> methods, Set<String> patterns) {}
 
     HandlerRegistry(ApplicationContext context, IdempotentHttpProperties properties) {
         this.context = context;

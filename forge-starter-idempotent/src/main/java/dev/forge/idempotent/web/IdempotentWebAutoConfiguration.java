@@ -1,7 +1,7 @@
 package dev.forge.idempotent.web;
 
 import dev.forge.idempotent.IdempotentTokenService;
-import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.aop.KeyLookup;
 import dev.forge.idempotent.support.TimeSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -34,7 +34,7 @@ final class IdempotentWebAutoConfiguration {
     @ConditionalOnProperty(name = TokenEndpoint.ENABLED, havingValue = "true")
     TokenEndpoint forgeIdempotencyTokenEndpoint(
             IdempotentTokenService tokens,
-            Digest.Lookup keys,
+            KeyLookup keys,
             ObjectProvider<TimeSource> time,
             IdempotentTokenEndpointProperties properties) {
         return new TokenEndpoint(

@@ -84,7 +84,7 @@ public abstract class RequestView implements Request {
         return ignored;
     }
 
-    protected abstract String method();
+    public abstract String method();
 
     /** The path within the application. */
     protected abstract PathContainer path();
@@ -98,7 +98,7 @@ public abstract class RequestView implements Request {
     }
 
     /** The parts of a multipart request, by name. */
-    protected abstract Map<String, ? extends List<?>> parts();
+    public abstract Map<String, ? extends List<?>> parts();
 
     /** Whether one of those is among the parameters too. */
     protected abstract boolean isField(Object part);
@@ -116,13 +116,13 @@ public abstract class RequestView implements Request {
         return List.of(method(), segments(), parameters);
     }
 
-    @Override
-    public final Object targetInVersion1() {
+    /** As {@link #target}, with the parameters that count only through the arguments, such as cache-busters. */
+    public final Object wholeTarget() {
         return List.of(method(), segments(), counted(parameters()));
     }
 
     /** The path, as a value to hash. */
-    final List<Object> segments() {
+    public final List<Object> segments() {
         List<Object> segments = new ArrayList<>();
         for (PathContainer.Element element : path().elements()) {
             if (element instanceof PathContainer.PathSegment segment) {
@@ -157,11 +157,11 @@ public abstract class RequestView implements Request {
         return List.of(parameters, headers);
     }
 
-    final boolean hasForm() {
+    public final boolean hasForm() {
         return hasBodyOf(MediaType.APPLICATION_FORM_URLENCODED_VALUE);
     }
 
-    final boolean isMultipart() {
+    public final boolean isMultipart() {
         return hasBodyOf(MediaType.MULTIPART_FORM_DATA_VALUE);
     }
 

@@ -1,10 +1,6 @@
 package dev.forge.idempotent.web;
 
-import dev.forge.idempotent.Idempotent;
-import dev.forge.idempotent.KeySource;
-import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.web.HandlerRegistry.Mapping;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -33,8 +29,6 @@ final class Routes {
     /** For each handler, the routes of its patterns, without the HTTP method. */
     private final Map<Handler, Map<String, String>> routes = new HashMap<>();
 
-    private final List<Mapping> setters = new ArrayList<>();
-
     Routes(List<Mapping> mappings, Function<Object, @Nullable Handler> handlers) {
         Map<String, Set<Handler>> byRoute = new HashMap<>();
         for (Mapping mapping : mappings) {
@@ -50,17 +44,10 @@ final class Routes {
                 methods.forEach(method -> byRoute.computeIfAbsent(method + route, unused -> new HashSet<>())
                         .add(handler));
             }
-            if (hasDerivedKeys(handler) && methods.stream().map(Enum::name).anyMatch(Routes::sets)) {
-                setters.add(mapping);
-            }
         }
         // Something that we cannot read tells these apart, such as a condition of the application's own. With one
         // route, a request to one of them would be taken for the duplicate of a request to the other.
         byRoute.values().stream().filter(sharing -> sharing.size() > 1).forEach(routes.keySet()::removeAll);
-    }
-
-    static boolean sets(String httpMethod) {
-        return httpMethod.equals("PUT") || httpMethod.equals("DELETE");
     }
 
     /** Null where the keys must stay with the Java method. */
@@ -68,23 +55,6 @@ final class Routes {
     String of(Handler handler, RequestView request) {
         String route = routes.getOrDefault(handler, Collections.emptyMap()).get(request.pattern());
         return route == null ? null : request.method() + ' ' + route;
-    }
-
-    /** Whether a PUT or DELETE to the request's path would ask what else has happened there. */
-    boolean canSet(RequestView request) {
-        for (Mapping setter : setters) {
-            if (setter.matchesPath().test(request)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    private static boolean hasDerivedKeys(Handler handler) {
-        Idempotent annotation = handler.method().annotation();
-        return annotation.source() == KeySource.AUTO
-                && annotation.mode() != Mode.EXCLUSIVE
-                && !handler.method().hasBusinessKey();
     }
 
     private static String conditionsOf(Handler handler) {

@@ -2,6 +2,7 @@ package dev.forge.idempotent.web;
 
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentTokenService;
+import dev.forge.idempotent.aop.KeyLookup;
 import dev.forge.idempotent.spi.Digest;
 import java.time.Clock;
 import java.util.HashMap;
@@ -23,13 +24,13 @@ public final class TokenEndpoint {
     private static final int MAX_CALLERS = 100_000;
 
     private final IdempotentTokenService tokens;
-    private final Digest.Lookup keys;
+    private final KeyLookup keys;
     private final Clock clock;
     private final int perMinute;
     private final Map<Digest, Integer> issued = new HashMap<>();
     private long windowEnd;
 
-    public TokenEndpoint(IdempotentTokenService tokens, Digest.Lookup keys, Clock clock, int perMinute) {
+    public TokenEndpoint(IdempotentTokenService tokens, KeyLookup keys, Clock clock, int perMinute) {
         Assert.isTrue(perMinute > 0, "idempotent.token.endpoint.per-minute must be at least 1");
         this.tokens = tokens;
         this.keys = keys;

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Decision;
@@ -32,7 +33,7 @@ class JudgeTest {
     }
 
     private static CallKey key(Fingerprint fingerprint, boolean lost) {
-        return new CallKey(KeyKind.BUSINESS, ONE, fingerprint, true, lost, null, null, true);
+        return new CallKey(KeyKind.BUSINESS, ONE, fingerprint, true, lost ? Caller.LOST : Caller.NOBODY, null, null);
     }
 
     private static Decision judge(KeyState state, Mode mode) {

@@ -9,7 +9,6 @@ import dev.forge.idempotent.CallerDetails;
 import dev.forge.idempotent.spi.Request;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -77,18 +76,6 @@ class CallerHeadersTest {
                 .isNotEqualTo(of("accesstoken: bob", "cookie: lang=en; _ga=2").proof())
                 .isNotEqualTo(of("accesstoken: ann", "cookie: lang=fr").proof());
         assertThat(ann.address()).as("which keeps a derived key from replaying").isNotNull();
-    }
-
-    @Test
-    void version1CountsEveryCookieAndOnlyListedTenantsAndNoSaToken() {
-        String token = tokenOf(StpUtil.getStpLogic(), "ann");
-        Request request = sent("cookie: _ga=1; satoken=" + token, "tenantcode: a", "x-tenant-id: b");
-
-        assertThat(finder.inVersion1().of(request))
-                .isEqualTo(Caller.known(
-                        Map.of("x-tenant-id", List.of("b")), Map.of("cookie", List.of("_ga=1; satoken=" + token))));
-        assertThat(finder.of(request).identity())
-                .isEqualTo(List.of("login:ann", Map.of("x-tenant-id", List.of("b"), "tenantcode", List.of("a"))));
     }
 
     @Test

@@ -37,7 +37,7 @@ class GoldenTest {
         Object containers = List.of(
                 Map.of("a", Set.of(1, 2), "b", Optional.of(new int[] {1})),
                 Samples.Page.of(1, new Content(new ByteArrayResource(new byte[] {1}))));
-        for (Hasher hasher : List.of(HASHER, HASHER.inVersion1())) {
+        for (Hasher hasher : List.of(HASHER, Hasher.literal(List.of()))) {
             assertThat(Stream.of(Samples.leaves(), RESPONSE, containers, cycle).map(v -> hasher.digest(v) + ""))
                     .containsExactly(
                             "gybDDGRHB8E10IUFBW9pNw",
@@ -64,7 +64,8 @@ class GoldenTest {
 
     @Test
     void eachVersionKeepsItsOwnDigestsWhereTheyDiffer() {
-        assertThat(changedInVersion2().stream().map(v -> HASHER.inVersion1().digest(v) + ""))
+        assertThat(changedInVersion2().stream()
+                        .map(v -> Hasher.literal(List.of()).digest(v) + ""))
                 .containsExactly(
                         "IWTm8qO1wA0Rr5MXhwwI7w",
                         "hD1hIhwlQ8FHy5_-xNLd1g",

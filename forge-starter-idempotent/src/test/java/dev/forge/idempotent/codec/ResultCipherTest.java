@@ -36,17 +36,20 @@ class ResultCipherTest {
         byte[] stored = HexFormat.of()
                 .parseHex("f57365616c6564010000000000000001000000000000000200000000000000030000000000000004"
                         + "000102030405060708090a0bf837e8ceabf11ab006aeb51448afe102ef320ba462f22c0dab");
-        assertThat(with(OLD).open(stored, KEY, null)).isEqualTo(PLAIN);
+        assertThat(with(OLD).open(stored, List.of(KEY)::contains)).isEqualTo(PLAIN);
     }
 
     @Test
     void resultOpensForEitherKeyOfItsCallAndForNoOther() {
-        assertThat(with(OLD).open(sealed, KEY, OTHER)).isEqualTo(PLAIN);
-        assertThat(with(OLD).open(sealed, OTHER, VERBATIM)).isEqualTo(PLAIN);
-        assertThatThrownBy(() -> with(OLD).open(sealed, OTHER, null)).hasMessageContaining("another call");
-        assertThatThrownBy(() -> with(OLD).open(sealed, OTHER, OTHER)).hasMessageContaining("another call");
+        assertThat(with(OLD).open(sealed, List.of(KEY, OTHER)::contains)).isEqualTo(PLAIN);
+        assertThat(with(OLD).open(sealed, List.of(OTHER, VERBATIM)::contains)).isEqualTo(PLAIN);
+        assertThatThrownBy(() -> with(OLD).open(sealed, List.of(OTHER)::contains))
+                .hasMessageContaining("another call");
+        assertThatThrownBy(() -> with(OLD).open(sealed, List.of(OTHER, OTHER)::contains))
+                .hasMessageContaining("another call");
         OTHER.writeTo(ByteBuffer.wrap(sealed).position(8));
-        assertThatThrownBy(() -> with(OLD).open(sealed, OTHER, null)).hasMessageContaining("damaged");
+        assertThatThrownBy(() -> with(OLD).open(sealed, List.of(OTHER)::contains))
+                .hasMessageContaining("damaged");
     }
 
     @Test
@@ -54,18 +57,20 @@ class ResultCipherTest {
         for (int i = 8; i < sealed.length; i++) {
             byte[] changed = sealed.clone();
             changed[i] ^= 1;
-            assertThatThrownBy(() -> with(OLD).open(changed, KEY, null)).isInstanceOf(IllegalArgumentException.class);
+            assertThatThrownBy(() -> with(OLD).open(changed, List.of(KEY)::contains))
+                    .isInstanceOf(IllegalArgumentException.class);
         }
     }
 
     @Test
     void secretsRotateAndOlderResultsStillOpen() {
-        assertThat(with(NEW, OLD).open(sealed, KEY, null)).isEqualTo(PLAIN);
-        assertThat(with(NEW).open(with(NEW, OLD).seal(PLAIN, KEY, null), KEY, null))
+        assertThat(with(NEW, OLD).open(sealed, List.of(KEY)::contains)).isEqualTo(PLAIN);
+        assertThat(with(NEW).open(with(NEW, OLD).seal(PLAIN, KEY, null), List.of(KEY)::contains))
                 .isEqualTo(PLAIN);
-        assertThat(with(NEW).open(with().seal(PLAIN, KEY, null), KEY, null)).isEqualTo(PLAIN);
+        assertThat(with(NEW).open(with().seal(PLAIN, KEY, null), List.of(KEY)::contains))
+                .isEqualTo(PLAIN);
         for (ResultCipher without : List.of(with(NEW), with())) {
-            assertThatThrownBy(() -> without.open(sealed, KEY, null))
+            assertThatThrownBy(() -> without.open(sealed, List.of(KEY)::contains))
                     .hasMessageContaining("idempotent.encryption.keys");
         }
     }

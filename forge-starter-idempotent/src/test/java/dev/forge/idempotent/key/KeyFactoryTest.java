@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.forge.idempotent.CallerResolver;
 import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.caller.CallerFinder;
-import dev.forge.idempotent.caller.Parent;
 import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.EntryPoint;
@@ -86,7 +86,6 @@ class KeyFactoryTest {
         }
     }
 
-    private boolean version1;
     private String basePackage;
     private CallerResolver resolver;
     private Principal threadUser;
@@ -96,8 +95,7 @@ class KeyFactoryTest {
 
     private KeyFactory keys(Http request) {
         CallerFinder callers = new CallerFinder(resolver, () -> threadUser, List.of("X-Tenant-Id"), List.of("Cookie"));
-        KeyFactory keys = new KeyFactory("shop", basePackage, new Hasher(List.of()), callers, List.of(() -> request));
-        return version1 ? keys.inVersion1() : keys;
+        return new KeyFactory("shop", basePackage, new Hasher(List.of()), callers, List.of(() -> request));
     }
 
     private CallKey key(Http request, KeyInputs inputs, EntryPoint origin) {
@@ -114,29 +112,7 @@ class KeyFactoryTest {
         assertThat(one.fingerprint().matches(other.fingerprint())).isFalse();
     }
 
-    @Test
-    void keysAndFingerprintsOfVersion1NeverChange() {
-        version1 = true;
-        Http user = Http.of("u1", "x-tenant-id", "t1");
-        CallKey business = key(user, new KeyInputs.Given("no-1", 5), PLAIN);
-        CallKey client = key(Http.of(null, "cookie", "c"), new Plain(5), Sent.key("k"));
-        CallKey message = key(null, new Plain(5), new Sent(List.of(), null, "id", "group"));
-        source = KeySource.TOKEN;
-        CallKey token = key(user, new Plain(5), Sent.key("t"));
-        source = KeySource.AUTO;
-        assertThat(Stream.of(derived(user), business, client, message, token))
-                .map(key -> key.digest() + " " + key.fingerprint().caller() + " "
-                        + key.fingerprint().arguments())
-                .containsExactly(
-                        "h2RkB170mzMXhCYXaPKmCA null null",
-                        "yY6UtVKPqE_iPLVLCet3Sg ehY2Ts5AYgKTqCNOGg26vQ BQWMr880z7EZZOIt32GoHg",
-                        "0rrf6fevQkc0BjcMikzzKA bgheGJjHWYiYSZXrb4aX0g WcqjO1D4JuzbXoMIFGqipA",
-                        "dJb8SE5zpTySGgxdv2YPpA null BQWMr880z7EZZOIt32GoHg",
-                        "_-HSvZIm6z0S8MXhmWtvjA ehY2Ts5AYgKTqCNOGg26vQ G8AXs4z-eeUl_2OQet6dsA");
-    }
-
-    private record Routed(String route, List<String> clientKeys, String token, Object verbatim, Object resource)
-            implements EntryPoint {}
+    private record Routed(String route, List<String> clientKeys, String token, Object verbatim) implements EntryPoint {}
 
     @Test
     void applicationsWithNoNameKeepTheirRoutesApart() {
@@ -145,7 +121,7 @@ class KeyFactoryTest {
                     KeyFactory keys = keys(Http.of("a"));
                     KeyRule rule =
                             keys.unnamed(keys.rule(operation, "Shop.pay", source, scope, true), "pay()", "pay()");
-                    return keys.of(rule, new Plain(5), new Routed("POST /a", List.of("k"), null, null, null))
+                    return keys.of(rule, new Plain(5), new Routed("POST /a", List.of("k"), null, null))
                             .digest();
                 }))
                 .doesNotHaveDuplicates();
@@ -155,7 +131,7 @@ class KeyFactoryTest {
     void keysOfAHandlerBelongToItsRouteUnlessItHasAName() {
         KeyFactory keys = keys(Http.of("a"));
         for (List<String> sent : List.of(List.<String>of(), List.of("k"))) {
-            Routed entry = new Routed("POST /a", sent, null, null, null);
+            Routed entry = new Routed("POST /a", sent, null, null);
             KeyRule pay = keys.rule("pay", "pay", source, scope, true);
             KeyRule renamed = keys.rule("charge", "charge", source, scope, true);
             Digest key =
@@ -164,7 +140,6 @@ class KeyFactoryTest {
                             .digest())
                     .isEqualTo(key);
             assertThat(keys.of(pay, new Plain(5), entry).digest()).isNotEqualTo(key);
-            assertThat(pay.unnamed(renamed.operation()).inVersion1()).isEqualTo(pay);
         }
     }
 
@@ -182,33 +157,31 @@ class KeyFactoryTest {
         for (KeySource from : KeySource.values()) {
             source = from;
             List<String> sent = from == KeySource.HEADER ? List.of("k") : List.of();
-            CallKey first = key(Http.of("a"), new Plain(5), new Routed("r", sent, "t", "bytes", "/a"));
-            CallKey filledIn = key(Http.of("a"), new Plain(6), new Routed("r", sent, "t", "bytes", "/a"));
-            CallKey other = key(Http.of("a"), new Plain(6), new Routed("r", sent, "t", "other", "/a"));
+            CallKey first = key(Http.of("a"), new Plain(5), new Routed("r", sent, "t", "bytes"));
+            CallKey filledIn = key(Http.of("a"), new Plain(6), new Routed("r", sent, "t", "bytes"));
+            CallKey other = key(Http.of("a"), new Plain(6), new Routed("r", sent, "t", "other"));
             assertThat(first.fingerprint().matches(filledIn.fingerprint())).isTrue();
             assertThat(first.fingerprint().matches(other.fingerprint())).isFalse();
-            assertThat(first.resource()).isNotNull().isEqualTo(other.resource());
             assertThat(first.verbatim() != null).isEqualTo(from == KeySource.AUTO);
         }
     }
 
     @Test
-    void keysOfVersion2NeverChange() {
+    void keysNeverChange() {
         KeyFactory keys = keys(Http.of("a"));
         KeyRule rule = keys.rule("pay", "pay", source, scope, true).unnamed(keys.operation("pay()"));
-        CallKey derived = keys.of(rule, new Plain(5), new Routed("POST /a", List.of(), null, "bytes", "/a"));
-        CallKey client = keys.of(rule, new Plain(5), new Routed("POST /a", List.of("k"), null, "bytes", null));
+        CallKey derived = keys.of(rule, new Plain(5), new Routed("POST /a", List.of(), null, "bytes"));
+        CallKey client = keys.of(rule, new Plain(5), new Routed("POST /a", List.of("k"), null, "bytes"));
         assertThat(Stream.of(
                                 derived.digest(),
                                 derived.verbatim(),
-                                derived.resource(),
                                 client.digest(),
                                 client.fingerprint().verbatim(),
-                                new Parent("p", true, null).own(client.digest(), keys::ofParent))
+                                keys.ofParent(List.of(keys.ofParent("p"), client.digest())))
                         .map(Digest::toString)
                         .collect(Collectors.joining(" ")))
                 .isEqualTo(
-                        "yi1iaBXiuHJobdbElv6DxQ E8jJAzRajiG-PQfwREuA2w pQz1WhFDeqqCG77XfSN0nQ 0Pwjr74VvBwcRNVMQpa1fA Kn5hFpqNBDqcMH-SAUdLXw GzAV7VhpxwdLlKklW5Kstw");
+                        "yi1iaBXiuHJobdbElv6DxQ E8jJAzRajiG-PQfwREuA2w 0Pwjr74VvBwcRNVMQpa1fA Kn5hFpqNBDqcMH-SAUdLXw GzAV7VhpxwdLlKklW5Kstw");
     }
 
     @Test
@@ -227,7 +200,8 @@ class KeyFactoryTest {
                         key(null, new Plain(6), PLAIN)))
                 .map(CallKey::digest)
                 .doesNotHaveDuplicates();
-        assertThat(derived(Http.of("a", "cookie", "changed"))).isEqualTo(derived(Http.of("a")));
+        assertThat(derived(Http.of("a", "cookie", "changed")).digest())
+                .isEqualTo(derived(Http.of("a")).digest());
     }
 
     @Test
@@ -265,6 +239,8 @@ class KeyFactoryTest {
         record Tombstone(Object messageId, boolean isTombstone) implements EntryPoint {}
         Tombstone tombstone = new Tombstone("id", true);
         assertThat(key(null, new KeyInputs.Given(null, null), tombstone).kind()).isEqualTo(KeyKind.MESSAGE);
+        assertThat(catchThrowable(() -> key(null, new KeyInputs.Given(null, null), new Tombstone("id", false))))
+                .isInstanceOf(IdempotentException.KeyMissing.class);
         assertThat(key(null, new KeyInputs.Given("no-1", null), tombstone).kind())
                 .isEqualTo(KeyKind.BUSINESS);
     }
@@ -279,12 +255,11 @@ class KeyFactoryTest {
     }
 
     @Test
-    void parentMakesADerivedKeyItsOwn() {
-        CallKey key = derived(null);
-        Digest own = new Parent("a", true, null).own(key.digest(), keys(null)::ofParent);
-        assertThat(key.withDigest(own, null).digest())
-                .isNotIn(key.digest(), new Parent("b", true, null).own(key.digest(), keys(null)::ofParent));
-        assertThat(key.withDigest(own, key.digest()).verbatim()).isEqualTo(key.digest());
+    void stepHasOneKeyInPlaceOfItsDerivedOnes() {
+        CallKey key = key(Http.of("a"), new Plain(5), new Routed("r", List.of(), null, "bytes"));
+        CallKey step = key.withDigest(new Digest(1, 2));
+        assertThat(step.digest()).isEqualTo(new Digest(1, 2));
+        assertThat(step.verbatim()).isNull();
     }
 
     @Test
@@ -305,7 +280,10 @@ class KeyFactoryTest {
         assertThat(key(Http.of("a"), none, PLAIN).digest())
                 .isNotEqualTo(key(Http.of("b"), none, PLAIN).digest());
         scope = Scope.SHARED;
-        assertThat(key(Http.of("a"), none, PLAIN)).isEqualTo(key(Http.of("b"), none, PLAIN));
+        assertThat(key(Http.of("a"), none, PLAIN))
+                .usingRecursiveComparison()
+                .ignoringFields("request")
+                .isEqualTo(key(Http.of("b"), none, PLAIN));
     }
 
     @Test
@@ -319,7 +297,8 @@ class KeyFactoryTest {
     void headerThatLooksLikeALoginMakesAConflictButNoOtherKey() {
         CallKey first = key(Http.of(null, "accesstoken", "1"), new Plain(5), Sent.key("k"));
         assertConflict(first, key(Http.of(null, "accesstoken", "2"), new Plain(5), Sent.key("k")));
-        assertThat(derived(Http.of(null, "accesstoken", "1"))).isEqualTo(derived(Http.of(null, "accesstoken", "2")));
+        assertThat(derived(Http.of(null, "accesstoken", "1")).digest())
+                .isEqualTo(derived(Http.of(null, "accesstoken", "2")).digest());
     }
 
     @Test

@@ -34,18 +34,18 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
     @SuppressWarnings("ArrayRecordComponent")
     record Counted(byte[] label, Member member, @Nullable Object zero, boolean startsEmpty) {
 
-        static Counted of(Member member, boolean version1) {
-            if (member.role() == Role.UNCLEAR && !version1) {
+        static Counted of(Member member, boolean literal) {
+            if (member.role() == Role.UNCLEAR && !literal) {
                 throw new CodecException("a library's field " + member.name() + " may be a cache or may be data");
             }
             byte[] label = new Output(Integer.MAX_VALUE).text(member.name()).toArray();
-            return version1
+            return literal
                     ? new Counted(label, member, null, false)
                     : new Counted(label, member, member.zero(), member.role() == Role.STARTS_EMPTY);
         }
     }
 
-    static HashPlan of(Class<?> type, @Nullable Function<Object, @Nullable Object> view, boolean version1) {
+    static HashPlan of(Class<?> type, @Nullable Function<Object, @Nullable Object> view, boolean literal) {
         if (type == BigDecimal.class) {
             return new HashPlan(view, true, (walk, value) -> walk.decimal((BigDecimal) value));
         }
@@ -59,7 +59,7 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
             return new HashPlan(view, true, (walk, value) -> walk.constant(id, (Enum<?>) value));
         }
         try {
-            return new HashPlan(view, false, composite(type, version1));
+            return new HashPlan(view, false, composite(type, literal));
         } catch (CodecException refusal) {
             // Not thrown yet, because the view may stand in for every value.
             String reason = String.valueOf(refusal.getMessage());
@@ -69,7 +69,7 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
         }
     }
 
-    private static BiConsumer<HashWalk, Object> composite(Class<?> type, boolean version1) {
+    private static BiConsumer<HashWalk, Object> composite(Class<?> type, boolean literal) {
         if (type == StandIn.class) {
             return (walk, value) -> walk.standIn((StandIn) value);
         }
@@ -81,8 +81,8 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
             return (walk, value) -> walk.array(id, value);
         }
         Counted[] counted = ClassLayout.of(type).members().stream()
-                .filter(member -> member.role() != Role.IGNORED && (version1 || member.role() != Role.INCIDENTAL))
-                .map(member -> Counted.of(member, version1))
+                .filter(member -> member.role() != Role.IGNORED && (literal || member.role() != Role.INCIDENTAL))
+                .map(member -> Counted.of(member, literal))
                 .toArray(Counted[]::new);
         BiConsumer<HashWalk, Object> object = (walk, value) -> walk.object(id, counted, value);
         if (!Types.isContainer(type)) {

@@ -14,28 +14,23 @@ import org.jspecify.annotations.Nullable;
 public final class Hasher {
 
     private final ClassValue<HashPlan> plans;
-    private final Hasher version1;
 
     /** Creates a hasher that asks these views, in order, before it uses its own rules for anything but a string. */
     public Hasher(List<ValueView> views) {
         this(views, false);
     }
 
-    private Hasher(List<ValueView> views, boolean isVersion1) {
+    private Hasher(List<ValueView> views, boolean literal) {
         List<ValueView> all = new ArrayList<>(views);
         all.add(new JdkViews());
         all.addAll(LibraryViews.ALL);
-        all.addAll(isVersion1 ? List.of() : MeaningViews.ALL);
-        this.plans = plans(all, isVersion1);
-        this.version1 = isVersion1 ? this : new Hasher(views, true);
+        all.addAll(literal ? List.of() : MeaningViews.ALL);
+        this.plans = plans(all, literal);
     }
 
-    /**
-     * Hashes as version 1 of the stored format did, for finding the records of that version. There, fields at zero and
-     * caches count. It refuses some values that this version takes, and those have no record of version 1.
-     */
-    public Hasher inVersion1() {
-        return version1;
+    /** A hasher that counts every field as it is, with zeros and caches, and knows the meaning of no library's types. */
+    public static Hasher literal(List<ValueView> views) {
+        return new Hasher(views, true);
     }
 
     /**
@@ -67,11 +62,11 @@ public final class Hasher {
         return null;
     }
 
-    private static ClassValue<HashPlan> plans(List<ValueView> views, boolean version1) {
+    private static ClassValue<HashPlan> plans(List<ValueView> views, boolean literal) {
         return new ClassValue<>() {
             @Override
             protected HashPlan computeValue(Class<?> type) {
-                return HashPlan.of(type, firstView(views, type), version1);
+                return HashPlan.of(type, firstView(views, type), literal);
             }
         };
     }

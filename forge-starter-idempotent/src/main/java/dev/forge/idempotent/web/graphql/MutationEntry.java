@@ -10,7 +10,6 @@ import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.Request;
-import dev.forge.idempotent.spi.ReturnType;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import graphql.GraphQLContext;
 import graphql.execution.DataFetcherResult;
@@ -29,7 +28,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.CollectionUtils;
 
 /** One field at the top of a mutation. */
-final class MutationEntry implements EntryPoint {
+public final class MutationEntry implements EntryPoint {
 
     private final GuardedMethod method;
     private final String coordinates;
@@ -100,16 +99,8 @@ final class MutationEntry implements EntryPoint {
                 : argument;
     }
 
-    /** It was an ordinary method then, which was told its request only if it returned a publisher. */
-    @Override
-    public EntryPoint inVersion1() {
-        boolean told = method.style() == ReturnType.Style.MONO || method.style() == ReturnType.Style.FLUX;
-        return new EntryPoint() {
-            @Override
-            public @Nullable Request request() {
-                return told ? request : null;
-            }
-        };
+    public GuardedMethod method() {
+        return method;
     }
 
     /** A method that returns a future or a publisher may start on another thread, and call guarded services there. */

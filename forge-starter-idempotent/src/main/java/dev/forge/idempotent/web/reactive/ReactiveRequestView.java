@@ -161,7 +161,7 @@ final class ReactiveRequestView extends RequestView {
     }
 
     @Override
-    protected String method() {
+    public String method() {
         return request.getMethod().name();
     }
 
@@ -179,7 +179,7 @@ final class ReactiveRequestView extends RequestView {
     }
 
     @Override
-    protected Map<String, List<Part>> parts() {
+    public Map<String, List<Part>> parts() {
         return form.parts();
     }
 

@@ -8,7 +8,6 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.MethodParameter;
-import org.springframework.http.server.PathContainer;
 import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.reactive.config.DelegatingWebFluxConfiguration;
 import org.springframework.web.reactive.config.WebFluxConfigurer;
@@ -35,8 +34,7 @@ final class WebFluxFramework implements HandlerRegistry.Framework {
                 all.add(new Mapping(
                         handler,
                         info.getMethodsCondition().getMethods(),
-                        patterns.stream().map(PathPattern::getPatternString).collect(Collectors.toSet()),
-                        request -> matches(patterns, ((ReactiveRequestView) request).path())));
+                        patterns.stream().map(PathPattern::getPatternString).collect(Collectors.toSet())));
             });
         }
         return all;
@@ -62,9 +60,5 @@ final class WebFluxFramework implements HandlerRegistry.Framework {
         context.getBeanProvider(WebFluxConfigurer.class)
                 .forEach(configurer -> configurer.configureArgumentResolvers(collecting));
         return resolvers.stream().anyMatch(resolver -> resolver.supportsParameter(parameter));
-    }
-
-    private static boolean matches(Set<PathPattern> patterns, PathContainer path) {
-        return patterns.stream().anyMatch(pattern -> pattern.matches(path));
     }
 }

@@ -42,11 +42,8 @@ final class MvcFramework implements HandlerRegistry.Framework {
         List<Mapping> all = new ArrayList<>();
         for (var mapping : context.getBeanProvider(RequestMappingInfoHandlerMapping.class)) {
             mapping.getHandlerMethods()
-                    .forEach((info, handler) -> all.add(new Mapping(
-                            handler,
-                            info.getMethodsCondition().getMethods(),
-                            info.getPatternValues(),
-                            request -> ((ServletRequestView) request).matches(info.getActivePatternsCondition()))));
+                    .forEach((info, handler) -> all.add(
+                            new Mapping(handler, info.getMethodsCondition().getMethods(), info.getPatternValues())));
         }
         return all;
     }

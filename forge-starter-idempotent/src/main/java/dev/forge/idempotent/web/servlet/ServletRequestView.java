@@ -1,6 +1,7 @@
 package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.web.RequestView;
+import dev.forge.idempotent.web.RequestView.Ignored;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpSession;
@@ -24,10 +25,7 @@ import org.springframework.http.server.RequestPath;
 import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.web.multipart.MultipartException;
 import org.springframework.web.servlet.HandlerMapping;
-import org.springframework.web.servlet.mvc.condition.PathPatternsRequestCondition;
-import org.springframework.web.servlet.mvc.condition.RequestCondition;
 import org.springframework.web.util.ServletRequestPathUtils;
-import org.springframework.web.util.UrlPathHelper;
 
 /** A servlet request. */
 class ServletRequestView extends RequestView {
@@ -105,7 +103,7 @@ class ServletRequestView extends RequestView {
     }
 
     @Override
-    protected String method() {
+    public String method() {
         return request.getMethod();
     }
 
@@ -130,7 +128,7 @@ class ServletRequestView extends RequestView {
     }
 
     @Override
-    protected Map<String, List<Part>> parts() {
+    public Map<String, List<Part>> parts() {
         try {
             return request.getParts().stream().collect(Collectors.groupingBy(Part::getName));
         } catch (IOException | ServletException e) {
@@ -146,14 +144,6 @@ class ServletRequestView extends RequestView {
     @Override
     protected @Nullable String pattern() {
         return (String) attribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
-    }
-
-    /** Whether the patterns of a mapping match its path. Another handler mapping may keep paths in a form that is not here. */
-    boolean matches(RequestCondition<?> patterns) {
-        String form = patterns instanceof PathPatternsRequestCondition
-                ? ServletRequestPathUtils.PATH_ATTRIBUTE
-                : UrlPathHelper.PATH_ATTRIBUTE;
-        return request.getAttribute(form) != null && patterns.getMatchingCondition(request) != null;
     }
 
     @Override
@@ -230,7 +220,7 @@ class ServletRequestView extends RequestView {
         }
 
         @Override
-        protected String method() {
+        public String method() {
             return method;
         }
 

@@ -226,7 +226,7 @@ class ModesIT extends TwoInstances {
                 }))
                 .hasMessage("second step");
         assertRefused(
-                "duplicate",
+                "conflict",
                 () -> there().parent("other " + key, () -> {
                     childKeys.add(IdempotentContext.childKey("debit"));
                     return there().reject(key, 5);

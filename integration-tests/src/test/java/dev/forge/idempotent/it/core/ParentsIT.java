@@ -52,9 +52,9 @@ class ParentsIT extends TwoInstances {
     }
 
     @Test
-    void derivedParentNamesNoOperation() {
-        points().bare(key + 1, () -> points().add(key));
-        assertRefused("duplicate", () -> points().bare(key + 2, () -> points().add(key)));
+    void soDoesOneInsideACallWithADerivedKey() {
+        assertThat(points().bare(key + 1, () -> points().add(key))).isEqualTo(1);
+        assertThat(points().bare(key + 2, () -> points().add(key))).isEqualTo(2);
     }
 
     @Test

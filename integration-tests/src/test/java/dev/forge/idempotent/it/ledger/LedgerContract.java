@@ -7,8 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentOptions;
 import dev.forge.idempotent.IdempotentTemplate;
+import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Database;
+import dev.forge.idempotent.key.KeyFactory;
+import dev.forge.idempotent.spi.Digest;
 import java.io.IOException;
 import java.sql.Connection;
 import java.util.Arrays;
@@ -189,45 +192,41 @@ abstract class LedgerContract extends ThreeInstances {
     }
 
     @Test
-    void formerIdCostsNoStatementAndIsGivenBackWithTheRow() {
+    void formerIdCostsTwoStatementsAndLeavesNoRow() {
         jdbc.update("delete from idempotent_ledger");
         assertThatThrownBy(() -> payments(Access.JDBC).payAs(null, ref, Step.FAIL))
                 .hasMessage("declined");
         assertThat(rows()).isZero();
 
         assertThat(apps.get(Access.JDBC).bean(CountedStatements.class).during(this::payWithFormerId))
-                .isEqualTo(1 + 2);
-        assertThat(rows()).isEqualTo(2);
+                .isEqualTo(1 + 2 + 2);
+        assertThat(rows()).isOne();
     }
 
     @Test
-    void rowUnderEitherIdStopsItsDuplicateAndAnothersPlaceholderDoesNot() {
+    void rowUnderEitherIdStopsItsDuplicateAndAPlaceholderDoesNot() {
         jdbc.update("delete from idempotent_ledger");
         Payment first = payWithFormerId();
-        List<String> ids =
-                jdbc.queryForList("select id from idempotent_ledger order by octet_length(outcome)", String.class);
-        String former = ids.get(0);
-        String own = ids.get(1);
-        String delete = "delete from idempotent_ledger where id = ?";
         assertSame(payWithFormerId(), first);
 
-        jdbc.update(delete, former);
-        assertSame(payWithFormerId(), first);
-
-        jdbc.update(delete, former);
-        byte[] inVersion1 = jdbc.queryForObject("select outcome from idempotent_ledger", byte[].class);
-        // That version's rows have no owner.
-        Arrays.fill(inVersion1, 3, 11, (byte) 0);
-        jdbc.update("update idempotent_ledger set id = ?, outcome = ? where id = ?", former, inVersion1, own);
+        String operation = Payments.class.getName() + ".payAs(java.security.Principal,java.lang.String,"
+                + Step.class.getName() + ")";
+        Hasher literal = Hasher.literal(List.of());
+        String application = apps.get(Access.JDBC).bean(KeyFactory.class).application();
+        Digest former = literal.digest(literal.digest(application, operation), null, "BUSINESS", null, List.of(ref));
+        byte[] outcome = jdbc.queryForObject("select outcome from idempotent_ledger", byte[].class);
+        // The rows of release 0.1 have no owner.
+        Arrays.fill(outcome, 3, 11, (byte) 0);
+        jdbc.update("update idempotent_ledger set id = ?, outcome = ?", former.toString(), outcome);
         assertSame(payWithFormerId(), first);
         assertThat(List.of(rows(), effects())).containsOnly(1);
 
-        jdbc.update(delete, former);
-        payWithFormerId();
-        jdbc.update(delete, own);
-        Payment third = payWithFormerId();
-        assertSame(payWithFormerId(), third);
-        assertThat(effects()).isEqualTo(3);
+        // The placeholders of release 0.2 have a random one.
+        Arrays.fill(outcome, 3, 11, (byte) 7);
+        jdbc.update("update idempotent_ledger set outcome = ?", (Object) outcome);
+        Payment second = payWithFormerId();
+        assertSame(payWithFormerId(), second);
+        assertThat(effects()).isEqualTo(2);
     }
 
     /** Redis forgets the call at once. */

@@ -23,6 +23,8 @@ class LedgerRowsIT extends OnDatabase {
     private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
     private static final String GOLDEN_ID = "lhOSmx2nZWYPixe0-AV14A";
     private static final String GOLDEN_OUTCOME =
+            "01011273eed00000000000fe661bb36aed2c8865f03825424a573901100372727244496ba0";
+    private static final String OUTCOME_IN_VERSION_2 =
             "0101125ec0d00000000000fe661bb36aed2c8865f03825424a573901100372727244496ba0";
     private static final String OUTCOME_IN_VERSION_1 =
             "0101120000000000000000fe661bb36aed2c8865f03825424a573901100372727244496ba0";
@@ -55,6 +57,19 @@ class LedgerRowsIT extends OnDatabase {
         await().atMost(Duration.ofSeconds(60))
                 .until(() -> jdbc.queryForList("select id from idempotent_ledger", String.class)
                         .equals(List.of(GOLDEN_ID)));
+        assertThat(app.bean(Payments.class).payWithReceipt("golden", 3)).isEqualTo("rrr");
+        assertThat(Book.count(jdbc, "golden")).isZero();
+    }
+
+    @Test
+    void replaysTheGoldenRowOfVersion2() {
+        App app = start(Database.H2);
+        jdbc.update(
+                "insert into idempotent_ledger values (?, ?, ?)",
+                GOLDEN_ID,
+                Long.MAX_VALUE,
+                HexFormat.of().parseHex(OUTCOME_IN_VERSION_2));
+
         assertThat(app.bean(Payments.class).payWithReceipt("golden", 3)).isEqualTo("rrr");
         assertThat(Book.count(jdbc, "golden")).isZero();
     }

@@ -5,12 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.forge.idempotent.IdempotentEvent;
+import dev.forge.idempotent.aop.KeyLookup;
+import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Database;
 import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.support.RedisAdmin;
 import dev.forge.idempotent.it.support.TcpProxy;
+import dev.forge.idempotent.key.KeyFactory;
+import dev.forge.idempotent.observe.IdempotentEndpoint;
+import dev.forge.idempotent.observe.Statistics;
 import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.test.RedisServer;
 import java.io.IOException;
@@ -38,6 +44,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.context.SmartLifecycle;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import redis.clients.jedis.Jedis;
@@ -114,6 +121,7 @@ class UpgradeIT {
         private final Feature stack;
         private final Map<String, Map<String, String>> golden = new HashMap<>();
         private volatile Instant now;
+        private final TimeSource time = () -> ((InstantSource) () -> now).withZone(ZoneOffset.UTC);
         private RedisServer redis;
         private TcpProxy link;
         private Sample.Attempt retry;
@@ -135,11 +143,10 @@ class UpgradeIT {
             now = recorded();
             redis = RedisServer.start();
             link = new TcpProxy(redis.port());
-            InstantSource time = () -> now;
             app = Recorder.bank(stack)
                     .properties(link.redisProperties())
                     .property("idempotent.upgrade.overlap", OVERLAP)
-                    .bean("time", (TimeSource) () -> time.withZone(ZoneOffset.UTC))
+                    .bean("time", time)
                     .start();
             runs = app.bean(Bank.Runs.class).all;
             retry = new Sample.Attempt(app, golden.get("token"), true);
@@ -237,17 +244,63 @@ class UpgradeIT {
         }
 
         @Test
-        void extraReadsAndRowsEndByThemselves() {
+        void extraReadsEndByThemselves() {
             Instant overlapEnds = now.plus(OVERLAP);
             now = overlapEnds.plus(Duration.ofMinutes(9));
             int whileRecordsCanRemain = keysOfAFirstCall();
             now = overlapEnds.plus(Duration.ofMinutes(12));
             assertThat(keysOfAFirstCall()).isEqualTo(whileRecordsCanRemain - 1);
+        }
 
-            now = overlapEnds.plus(Duration.ofDays(30)).minusSeconds(60);
-            assertThat(rowsOfAFirstCall()).isEqualTo(2);
-            now = now.plusSeconds(120);
+        @Test
+        void callWritesItsOwnRowAlone() {
             assertThat(rowsOfAFirstCall()).isOne();
+        }
+
+        @Test
+        void releaseThatWasRolledBackForDaysLooksForOldRecordsAgain() {
+            SmartLifecycle window = app.context().getBean("forgeIdempotencyUpgradeWindow", SmartLifecycle.class);
+            assertThat(keysOfAFirstCall()).isEqualTo(2);
+            try (Jedis jedis = new Jedis(redis.host(), redis.port(), 60_000)) {
+                window.stop();
+                // No instance renews the marker during the rollback, so it runs out.
+                assertThat(jedis.ttl(markerKey())).isBetween(1L, 120L);
+                jedis.del(markerKey());
+                now = now.plus(Duration.ofDays(3));
+                try (App deployed =
+                        Recorder.bank(stack).redis(redis).bean("time", time).start()) {
+                    Sample.Attempt again = new Sample.Attempt(deployed, golden.get("token"), true);
+                    Sample.ALL.stream()
+                            .filter(sample -> sample.name().startsWith("client"))
+                            .forEach(sample -> assertThat(sample.send(again, Recorder.AMOUNT))
+                                    .isEqualTo(golden.get("answer").get(sample.name())));
+                    assertThat(deployed.bean(Bank.Runs.class).all).isEmpty();
+                } finally {
+                    jedis.del(markerKey());
+                    window.start();
+                }
+            }
+        }
+
+        private String markerKey() {
+            return "idempotent:bank:" + app.bean(KeyFactory.class).digest("format", 3, null);
+        }
+
+        @Test
+        void operatorFindsTheRecordOfAMethodThatTakesTheFrameworksParameter() {
+            String operation = Bank.Service.class.getName() + ".withPrincipal(" + Bank.Order.class.getName()
+                    + ",java.security.Principal)";
+            IdempotentEndpoint endpoint = new IdempotentEndpoint(
+                    app.bean(Statistics.class),
+                    app.bean(KeyLookup.class),
+                    app.bean(Engine.class),
+                    app.bean(GlobalSwitch.class));
+            Map<String, Object> found =
+                    endpoint.read(operation, "service-principal", null).getBody();
+            assertThat(found).containsEntry("state", "done");
+            assertThat(endpoint.forget((String) found.get("digest")).getBody()).containsEntry("forgotten", true);
+            assertThat(endpoint.read(operation, "service-principal", null).getBody())
+                    .containsEntry("state", "free");
         }
 
         private int keysOfAFirstCall() {
@@ -283,13 +336,10 @@ class UpgradeIT {
                     .json("{}");
         }
 
-        /** The marker, which tells when the upgrade began, is the one key that lives for more than a day. */
         private void forgetRecords() {
             App.awaitCompletions();
             try (Jedis jedis = new Jedis(redis.host(), redis.port(), 60_000)) {
-                jedis.keys("*").stream()
-                        .filter(key -> jedis.ttl(key) < Duration.ofDays(1).toSeconds())
-                        .forEach(jedis::del);
+                jedis.keys("*").stream().filter(key -> !key.equals(markerKey())).forEach(jedis::del);
             }
         }
 

@@ -154,8 +154,8 @@ class CallersIT extends WebTest {
     void serviceKnowsTheRequestsCaller(Stack stack) {
         for (String path : List.of("/unguarded/charge", "/unguarded/outer", "/unguarded/blocking", "/calls/charge")) {
             desk.reset();
-            // Within a handler that is guarded by a client's key, a derived key belongs to that one operation.
-            String again = path.startsWith("/calls") ? "3" : "1";
+            // Within a guarded call, a derived key belongs to that one run.
+            String again = path.startsWith("/calls") || path.endsWith("outer") ? "3" : "1";
             assertThat(Stream.of(user, user + 2, user)
                             .map(name -> as(name, stack.http().post(path))
                                     .header(KEY, UUID.randomUUID().toString())

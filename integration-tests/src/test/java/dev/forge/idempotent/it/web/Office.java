@@ -159,6 +159,12 @@ class Office {
         return accounts.update(account);
     }
 
+    @Idempotent(expire = "500ms")
+    @PutMapping("/toggled")
+    public int toggled(@RequestBody Account account) {
+        return accounts.update(account);
+    }
+
     @Idempotent
     @PostMapping("/members/{name}")
     public int join() {

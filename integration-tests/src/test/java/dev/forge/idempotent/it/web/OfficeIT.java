@@ -177,41 +177,38 @@ class OfficeIT extends WebTest {
     }
 
     @OnBothStacks
-    void statusCanBeToggledBackThroughAGuardedService(Stack stack) {
+    void retryOfAPutDoesNotRunAgainAfterAnotherPut(Stack stack) {
         IntFunction<Response> set = status -> as(user, office(stack).request("PUT", "/status"))
+                .header("Accept-Language", "en")
                 .json(ANN.replace("1", "" + status))
                 .send();
         assertRan(set.apply(1));
-        assertProblem(set.apply(1), 409, "duplicate");
+        assertRan(set.apply(0));
+        Response retry = set.apply(1);
+        assertProblem(retry, 409, "duplicate");
+        assertThat(retry.json("$.message")).asString().contains("An equal request", "10 minutes");
+        assertThat(desk.runs()).isEqualTo(2);
+    }
+
+    @OnBothStacks
+    void statusWithAShortExpireCanBeToggledBackThroughAGuardedService(Stack stack) {
+        IntFunction<Response> set = status -> as(user, office(stack).request("PUT", "/toggled"))
+                .json(ANN.replace("1", "" + status))
+                .send();
+        assertRan(set.apply(1));
         assertRan(set.apply(0));
         awaitRun(() -> set.apply(1));
-        assertProblem(set.apply(1), 409, "duplicate");
         assertThat(desk.runs()).isEqualTo(3);
     }
 
     @OnBothStacks
-    void putThatIsRefusedAfterItsFirstSecondSaysWhenItMayBeSentAgain(Stack stack) {
-        Http.Request put = as(user, office(stack).request("PUT", "/status"))
-                .header("Accept-Language", "en")
-                .json(ANN);
-        assertRan(put.send());
-
-        await().pollInSameThread()
-                .atMost(Duration.ofMinutes(1))
-                .untilAsserted(() ->
-                        assertThat(put.send().json("$.message")).asString().contains("An equal request", "10 minutes"));
-        assertThat(desk.runs()).isOne();
-    }
-
-    @OnBothStacks
-    void deleteRunsAgainAfterAPostToItsPathAndThePostSaysWhenItMay(Stack stack) {
+    void deleteIsADuplicateLikeAnyOtherRequest(Stack stack) {
         Http.Request leave = as(user, office(stack).request("DELETE", "/members/ann"));
         Http.Request join = asUser(office(stack), "/members/ann").header("Accept-Language", "en");
         assertRan(leave.send());
         assertRan(join.send());
-        awaitRun(leave::send);
 
-        Response refused = join.send();
+        Response refused = leave.header("Accept-Language", "en").send();
         assertProblem(refused, 409, "duplicate");
         assertThat(refused.json("$.message")).asString().contains("An equal request", "10 minutes");
     }
@@ -355,7 +352,6 @@ class OfficeIT extends WebTest {
         assertRan(asUser(app.http(), "/envelopes/200").send());
     }
 
-    /** A PUT or DELETE is a duplicate for its first second. */
     private static void awaitRun(Supplier<Response> request) {
         await().pollInSameThread()
                 .pollInterval(Duration.ofMillis(100))

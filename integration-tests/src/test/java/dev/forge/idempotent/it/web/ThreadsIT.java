@@ -136,7 +136,7 @@ class ThreadsIT extends WebTest {
         Background background = on(Stack.TOMCAT).bean(Background.class);
         for (int delivery = 0; delivery < 2; delivery++) {
             assertThat(Parent.with(
-                            new Parent(List.of("orders", key), true, null),
+                            new Parent(List.of("orders", key), null),
                             () -> background.run(() -> till.step(key)).join()))
                     .isEqualTo("1");
         }

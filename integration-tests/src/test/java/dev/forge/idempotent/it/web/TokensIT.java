@@ -165,11 +165,10 @@ class TokensIT extends WebTest {
                     .property("idempotent.redis.timeout", "10s")
                     .start()) {
                 var template = other.bean(StringRedisTemplate.class);
-                // Two tokens and one use. The marker of the stored format lives for longer.
+                // Two tokens and one use. The marker of the stored format lives for two minutes.
                 await().atMost(Duration.ofMinutes(1))
                         .until(() -> template.keys("idempotent:*").stream()
-                                        .filter(key -> template.getExpire(key)
-                                                < Duration.ofDays(1).toSeconds())
+                                        .filter(key -> template.getExpire(key) > 120)
                                         .count()
                                 == 3);
                 IdempotentTokenService elsewhere = other.bean(IdempotentTokenService.class);

@@ -1,0 +1,186 @@
+package dev.forge.idempotent.call;
+
+import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.caller.Parent;
+import dev.forge.idempotent.engine.KeyGroup;
+import dev.forge.idempotent.key.CallKey;
+import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.support.EventLoops;
+import dev.forge.idempotent.support.Futures;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A guarded call or a message, as the guarded calls inside it know it. Those are its {@link RunStep steps}. A run goes on
+ * through its retries until it succeeds, and a retry is given the results of the steps that had finished.
+ */
+public final class Run {
+
+    /** Whose run it is. */
+    public sealed interface Origin {}
+
+    /** One guarded call, or the calls of a batch's items, which share one invocation of the method. */
+    public record OfCalls(List<GuardedCall> calls, boolean batch) implements Origin {}
+
+    /** A delivery to a listener with no annotation. Nothing says when it has succeeded, and its id never comes again. */
+    public record OfMessage(Parent message) implements Origin {}
+
+    private final CallFactory calls;
+    private final Origin origin;
+
+    /** For each key, the places that equal calls have taken in this attempt. */
+    private Map<Digest, BitSet> places = new HashMap<>();
+
+    /** The keys of steps that a new id would not free. */
+    private final Set<Digest> lasting = new HashSet<>();
+
+    private @Nullable RunMarker marker;
+    private @Nullable Digest idOfMessage;
+    private @Nullable Digest idOfBatch;
+    private @Nullable CompletableFuture<?> undone;
+    private boolean onThread;
+
+    Run(CallFactory calls, Origin origin) {
+        this.calls = calls;
+        this.origin = origin;
+        this.marker = newMarker(Futures.NOW);
+    }
+
+    public Origin origin() {
+        return origin;
+    }
+
+    private @Nullable RunMarker newMarker(CompletableFuture<?> previous) {
+        if (!(origin instanceof OfCalls of)) {
+            return null;
+        }
+        GuardedCall first = of.calls().get(0);
+        // A lock's key stands for all the calls that take it, so its arguments must tell them apart.
+        Object identity = of.batch()
+                ? of.calls().stream().map(GuardedCall::digest).toList()
+                : first.mode == Mode.EXCLUSIVE
+                        ? Arrays.asList(first.digest(), first.key.fingerprint().arguments())
+                        : first.digest();
+        RunMarker made = new RunMarker(first, identity, previous);
+        made.setOnThread(onThread);
+        return made;
+    }
+
+    /** Gives a call the first place that no equal call of this attempt has. */
+    synchronized RunStep begin(CallKey key) {
+        if (origin instanceof OfCalls of) {
+            calls.noteSteps(of.calls().get(0).operation);
+        }
+        return new RunStep(this, key, places.computeIfAbsent(key.digest(), unused -> new BitSet(1)), marker);
+    }
+
+    /** The id of a message's run, which needs no marker. */
+    synchronized Digest idOfMessage() {
+        if (idOfMessage == null) {
+            Parent message = ((OfMessage) origin).message();
+            Digest whole = calls.keys().ofParent(message.identity());
+            idOfMessage = message.items() == null ? whole : calls.keys().ofParent(List.of(whole, message.items()));
+        }
+        return idOfMessage;
+    }
+
+    boolean isBatch() {
+        return origin instanceof OfCalls of
+                ? of.batch()
+                : ((OfMessage) origin).message().items() != null;
+    }
+
+    /** What a step's record knows its run by. A batch can come again cut in another place, so all batches count as one. */
+    synchronized Digest inRecords(Digest id) {
+        if (!isBatch()) {
+            return id;
+        }
+        if (idOfBatch == null) {
+            idOfBatch = origin instanceof OfCalls of
+                    ? of.calls().get(0).operation.rule().operation()
+                    : calls.keys().ofParent(((OfMessage) origin).message().identity());
+        }
+        return idOfBatch;
+    }
+
+    /** The key of the equal call at this place, counted from 0, in the run with this id. */
+    Digest keyOfStep(Digest id, Digest derived, int place) {
+        return calls.keys().ofParent(place == 0 && !isBatch() ? List.of(id, derived) : List.of(id, derived, place + 1));
+    }
+
+    /** How long a retry is given the results of steps. */
+    Duration memory() {
+        return origin instanceof OfCalls of
+                ? of.calls().get(0).stepMemory()
+                : calls.defaults().stepMemory();
+    }
+
+    /** Notes a step that this run has made, in this attempt or an earlier one. */
+    void noteOwn(Digest key, boolean derived) {
+        if (derived && origin instanceof OfCalls) {
+            return;
+        }
+        synchronized (this) {
+            lasting.add(key);
+        }
+        if (origin instanceof OfCalls of && of.calls().get(0).within != null) {
+            of.calls().get(0).within.noteOwn(key, false);
+        }
+    }
+
+    /** Advice inside the guard runs the method again, so equal calls are counted from the start. */
+    synchronized void restart() {
+        places = new HashMap<>();
+        if (undone != null) {
+            marker = newMarker(undone);
+            undone = null;
+        }
+    }
+
+    /** The application has undone the steps, so the next attempt must make them all. */
+    void undo() {
+        CompletableFuture<?> forgotten;
+        synchronized (this) {
+            forgotten = undone = Futures.all(Stream.concat(
+                    Stream.of(marker == null ? Futures.NOW : marker.end(true), undone == null ? Futures.NOW : undone),
+                    lasting.stream().map(key -> KeyGroup.discard(calls.engine(), key, null))));
+            lasting.clear();
+        }
+        if (!EventLoops.isCurrent()) {
+            Futures.await(forgotten);
+        }
+    }
+
+    synchronized void setOnThread(boolean now) {
+        onThread = now;
+        if (marker != null) {
+            marker.setOnThread(now);
+        }
+    }
+
+    synchronized boolean isRetry() {
+        return marker != null && marker.isOfRetry();
+    }
+
+    /** Looks for the marker of an earlier attempt, which this one would miss if it made no step. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The marker keeps the answer.
+    synchronized void findMarker() {
+        if (marker != null && undone == null) {
+            marker.id(false);
+        }
+    }
+
+    /** The call has ended. The future tells when the store knows whether its next attempt is a retry. */
+    synchronized CompletableFuture<?> end(boolean succeeded) {
+        return undone != null ? undone : marker == null ? Futures.NOW : marker.end(succeeded);
+    }
+}

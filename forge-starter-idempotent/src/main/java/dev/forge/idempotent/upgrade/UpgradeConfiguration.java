@@ -1,0 +1,87 @@
+package dev.forge.idempotent.upgrade;
+
+import dev.forge.idempotent.call.Defaults;
+import dev.forge.idempotent.call.FormerKeys;
+import dev.forge.idempotent.call.StoredTokens;
+import dev.forge.idempotent.caller.CallerFinder;
+import dev.forge.idempotent.codec.hash.Hasher;
+import dev.forge.idempotent.engine.GlobalSwitch;
+import dev.forge.idempotent.key.KeyFactory;
+import dev.forge.idempotent.spi.RecordStore;
+import dev.forge.idempotent.spi.ValueView;
+import dev.forge.idempotent.store.memory.MemoryRecordStore;
+import dev.forge.idempotent.support.TimeSource;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.convert.DurationUnit;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Lists the released formats. */
+@Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(UpgradeConfiguration.Upgrade.class)
+public final class UpgradeConfiguration {
+
+    /**
+     * The records that earlier releases have left.
+     *
+     * @param enabled Whether to look for those of release 0.1. Turn it off where that release never ran.
+     * @param overlap How long instances of an earlier release can run beside this one.
+     */
+    @ConfigurationProperties("idempotent.upgrade")
+    record Upgrade(
+            @DefaultValue("true") boolean enabled,
+
+            @DefaultValue("1d") @DurationUnit(ChronoUnit.SECONDS)
+            Duration overlap) {}
+
+    private UpgradeConfiguration() {}
+
+    @Bean
+    static UpgradeWindow forgeIdempotencyUpgradeWindow(
+            Upgrade upgrade,
+            KeyFactory keys,
+            RecordStore store,
+            GlobalSwitch globalSwitch,
+            ObjectProvider<TimeSource> time) {
+        return new UpgradeWindow(
+                keys.digest("format", 3, null),
+                store instanceof MemoryRecordStore ? null : store,
+                globalSwitch,
+                time.getIfAvailable(() -> TimeSource.SYSTEM).clock(),
+                upgrade.overlap());
+    }
+
+    @Bean
+    static FormerKeys.Source forgeIdempotencyFormerKeys(
+            Upgrade upgrade,
+            UpgradeWindow window,
+            KeyFactory keys,
+            CallerFinder callers,
+            Defaults defaults,
+            StoredTokens tokens,
+            ObjectProvider<ValueView> viewBeans) {
+        String application = keys.application();
+        List<ValueView> views = viewBeans.orderedStream().toList();
+        Hasher hasher = new Hasher(views);
+        List<Function<ReleasedKey.Inputs, ReleasedKey>> formats = new ArrayList<>();
+        formats.add(call -> new Version2(call, application, keys.basePackage(), hasher));
+        if (upgrade.enabled()) {
+            Hasher literal = Hasher.literal(views);
+            Version1Callers then =
+                    new Version1Callers(callers.resolver(), callers.idHeaders(), callers.credentialHeaders());
+            formats.add(call -> new Version1(call, application, literal, then, keys));
+        }
+        Duration life = Collections.max(List.of(
+                defaults.stepMemory(), defaults.derivedExpire(), tokens.policy().expire()));
+        return new ReleasedFormats(formats, window, life);
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * The stored formats of earlier releases: the keys that each gave a call, and for how long its records can be left. No other
+ * package names one. A format is frozen, so its code here is a copy that golden samples pin, and not a flag in live code.
+ */
+@NullMarked
+package dev.forge.idempotent.upgrade;
+
+import org.jspecify.annotations.NullMarked;

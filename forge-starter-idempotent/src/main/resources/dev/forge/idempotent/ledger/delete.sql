@@ -1,1 +1,0 @@
-delete from idempotent_ledger where id = ?

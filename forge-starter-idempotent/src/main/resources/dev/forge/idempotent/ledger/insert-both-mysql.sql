@@ -1,1 +1,0 @@
-insert ignore into idempotent_ledger (id, expires_at, outcome) values (?, ?, ?), (?, ?, null)

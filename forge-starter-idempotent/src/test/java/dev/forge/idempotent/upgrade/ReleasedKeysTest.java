@@ -1,0 +1,154 @@
+package dev.forge.idempotent.upgrade;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.Scope;
+import dev.forge.idempotent.call.Operation;
+import dev.forge.idempotent.caller.Caller;
+import dev.forge.idempotent.caller.CallerFinder;
+import dev.forge.idempotent.codec.hash.Hasher;
+import dev.forge.idempotent.key.KeyFactory;
+import dev.forge.idempotent.key.KeyInputs;
+import dev.forge.idempotent.key.KeyRule;
+import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.spi.EntryPoint;
+import dev.forge.idempotent.spi.Request;
+import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
+import java.security.Principal;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The digests that the released commits made of these calls. */
+class ReleasedKeysTest {
+
+    private record Http(String user, Map<String, String> sent) implements Request {
+        @Override
+        public Principal principal() {
+            return user == null ? null : () -> user;
+        }
+
+        @Override
+        public List<String> headers(String name) {
+            return Stream.ofNullable(sent.get(name)).toList();
+        }
+
+        @Override
+        public List<String> headerNames() {
+            return List.copyOf(sent.keySet());
+        }
+
+        @Override
+        public Object target() {
+            return "POST /a";
+        }
+    }
+
+    private record Sent(
+            Request request,
+            List<String> clientKeys,
+            String token,
+            Object messageId,
+            String group,
+            String route,
+            Object verbatim)
+            implements EntryPoint {
+
+        static Sent by(Request request, String... key) {
+            return new Sent(request, List.of(key), "t", null, null, null, null);
+        }
+    }
+
+    private record Five(boolean hasBusinessKey, Object businessKey, boolean hasOwnFingerprint) implements KeyInputs {
+
+        static final Five PLAIN = new Five(false, null, false);
+
+        @Override
+        public Object arguments() {
+            return 5;
+        }
+
+        @Override
+        public boolean hasFingerprint() {
+            return true;
+        }
+
+        @Override
+        public Object ownFingerprint() {
+            return 5;
+        }
+    }
+
+    private static final List<String> IDS = List.of("X-Tenant-Id");
+    private static final List<String> CREDENTIALS = List.of("Cookie");
+    private static final Hasher HASHER = new Hasher(List.of());
+
+    private final CallerFinder today = new CallerFinder(null, () -> null, IDS, CREDENTIALS);
+    private final KeyFactory keys = new KeyFactory("shop", null, HASHER, today, List.of());
+    private final Version1Callers callers =
+            new Version1Callers(today.resolver(), today.idHeaders(), today.credentialHeaders());
+
+    private ReleasedKey.Inputs call(KeyRule rule, KeyInputs inputs, EntryPoint entry) {
+        Operation operation = new Operation("pay", rule, Mode.AUTO, null, false, null, null, List.of(), "", false);
+        return new ReleasedKey.Inputs(operation, inputs, entry, keys.of(rule, inputs, entry));
+    }
+
+    private String inVersion1(KeySource source, KeyInputs inputs, EntryPoint entry) {
+        KeyRule rule = keys.rule("pay", "pay", source, Scope.AUTO, true);
+        ReleasedKey key = new Version1(call(rule, inputs, entry), "shop", Hasher.literal(List.of()), callers, keys);
+        Fingerprint fingerprint = key.fingerprint().orElseThrow();
+        return key.digests().orElseThrow().key() + " " + fingerprint.caller() + " " + fingerprint.arguments();
+    }
+
+    private ReleasedKey inVersion2(String... clientKey) {
+        KeyRule rule = keys.unnamed(keys.rule("pay", "pay", KeySource.AUTO, Scope.AUTO, true), "pay", "pay()");
+        Sent entry = new Sent(new Http("a", Map.of()), List.of(clientKey), null, null, null, "POST /a", "bytes");
+        return new Version2(call(rule, Five.PLAIN, entry), keys.application(), keys.basePackage(), HASHER);
+    }
+
+    @Test
+    void keysAndFingerprintsOfVersion1NeverChange() {
+        Http user = new Http("u1", Map.of("x-tenant-id", "t1"));
+        assertThat(List.of(
+                        inVersion1(KeySource.AUTO, Five.PLAIN, Sent.by(user)),
+                        inVersion1(KeySource.AUTO, new Five(true, "no-1", true), Sent.by(user)),
+                        inVersion1(KeySource.AUTO, Five.PLAIN, Sent.by(new Http(null, Map.of("cookie", "c")), "k")),
+                        inVersion1(
+                                KeySource.AUTO, Five.PLAIN, new Sent(null, List.of(), null, "id", "group", null, null)),
+                        inVersion1(KeySource.TOKEN, Five.PLAIN, Sent.by(user))))
+                .containsExactly(
+                        "h2RkB170mzMXhCYXaPKmCA null null",
+                        "yY6UtVKPqE_iPLVLCet3Sg ehY2Ts5AYgKTqCNOGg26vQ BQWMr880z7EZZOIt32GoHg",
+                        "0rrf6fevQkc0BjcMikzzKA bgheGJjHWYiYSZXrb4aX0g WcqjO1D4JuzbXoMIFGqipA",
+                        "dJb8SE5zpTySGgxdv2YPpA null BQWMr880z7EZZOIt32GoHg",
+                        "_-HSvZIm6z0S8MXhmWtvjA ehY2Ts5AYgKTqCNOGg26vQ G8AXs4z-eeUl_2OQet6dsA");
+    }
+
+    @Test
+    void version1CountsEveryCookieAndOnlyListedTenants() {
+        Http request = new Http(null, Map.of("cookie", "_ga=1; satoken=x", "tenantcode", "a", "x-tenant-id", "b"));
+        assertThat(callers.of(null, request))
+                .isEqualTo(Caller.known(
+                        Map.of("x-tenant-id", List.of("b")), Map.of("cookie", List.of("_ga=1; satoken=x"))));
+    }
+
+    @Test
+    void keysAndFingerprintsOfVersion2NeverChange() {
+        ReleasedKey.Digests derived = inVersion2().digests().orElseThrow();
+        ReleasedKey client = inVersion2("k");
+        assertThat(Stream.of(
+                        derived.key(),
+                        derived.verbatim(),
+                        client.digests().orElseThrow().key(),
+                        client.fingerprint().orElseThrow().verbatim()))
+                .map(Digest::toString)
+                .containsExactly(
+                        "yi1iaBXiuHJobdbElv6DxQ",
+                        "E8jJAzRajiG-PQfwREuA2w",
+                        "0Pwjr74VvBwcRNVMQpa1fA",
+                        "Kn5hFpqNBDqcMH-SAUdLXw");
+    }
+}
