@@ -25,6 +25,8 @@ public final class GuardedMethods {
     private final DeclarationSource declarations;
     private final List<Declaration> known = new ArrayList<>();
     private final List<Waiting> waiting = new ArrayList<>();
+    private final List<Runnable> waitingForUse = new ArrayList<>();
+    private volatile boolean inUse;
 
     public GuardedMethods(DeclarationSource declarations) {
         this.declarations = declarations;
@@ -46,12 +48,35 @@ public final class GuardedMethods {
         }
     }
 
+    /** Whether the application has a guarded method, or has asked for the template or the token service. */
+    public boolean isInUse() {
+        return inUse;
+    }
+
+    /** Runs the action as soon as {@link #isInUse} is true. */
+    public synchronized void whenInUse(Runnable action) {
+        if (inUse) {
+            action.run();
+        } else {
+            waitingForUse.add(action);
+        }
+    }
+
+    public synchronized void noteInUse() {
+        inUse = true;
+        waitingForUse.forEach(Runnable::run);
+        waitingForUse.clear();
+    }
+
     /** Takes in the guarded methods of a class, and returns them. */
     List<Declaration> addAllIn(Class<?> beanClass) {
         List<Declaration> found = declarations.in(beanClass);
         synchronized (this) {
             known.addAll(found);
             waiting.removeIf(each -> each.runIfAnyOf(found));
+        }
+        if (!found.isEmpty()) {
+            noteInUse();
         }
         return found;
     }

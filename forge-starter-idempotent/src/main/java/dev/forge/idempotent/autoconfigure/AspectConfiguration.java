@@ -59,8 +59,13 @@ final class AspectConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static GuardedMethods forgeIdempotencyGuardedMethods(DeclarationSource declarations) {
-        return new GuardedMethods(declarations);
+    static GuardedMethods forgeIdempotencyGuardedMethods(DeclarationSource declarations, Environment environment) {
+        GuardedMethods guarded = new GuardedMethods(declarations);
+        // Such an application asks for the template in the middle of a request, which would be late to learn of it.
+        if (environment.getProperty("spring.main.lazy-initialization", Boolean.class, false)) {
+            guarded.noteInUse();
+        }
+        return guarded;
     }
 
     @Bean

@@ -7,6 +7,7 @@ import dev.forge.idempotent.OnUnavailable;
 import dev.forge.idempotent.aop.AnnotationParser;
 import dev.forge.idempotent.aop.DeclarationSource;
 import dev.forge.idempotent.aop.GuardRegistry;
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.aop.KeyLookup;
 import dev.forge.idempotent.call.CallFactory;
 import dev.forge.idempotent.call.Defaults;
@@ -49,6 +50,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.DependsOn;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.support.CompositeTaskDecorator;
@@ -220,16 +222,21 @@ public final class IdempotentAutoConfiguration {
         return new KeyLookup(calls, guards::getObject);
     }
 
+    /** Lazy, as the token service is, so that its making tells that the application uses it. */
     @Bean
+    @Lazy
     @ConditionalOnMissingBean
-    IdempotentTemplate forgeIdempotencyTemplate(CallFactory calls, GlobalSwitch globalSwitch) {
+    IdempotentTemplate forgeIdempotencyTemplate(CallFactory calls, GlobalSwitch globalSwitch, GuardedMethods guarded) {
+        guarded.noteInUse();
         return new EngineTemplate(calls, globalSwitch);
     }
 
     @Bean
+    @Lazy
     @ConditionalOnMissingBean
     IdempotentTokenService forgeIdempotencyTokenService(
-            StoredTokens tokens, CallFactory calls, GlobalSwitch globalSwitch) {
+            StoredTokens tokens, CallFactory calls, GlobalSwitch globalSwitch, GuardedMethods guarded) {
+        guarded.noteInUse();
         return new TokenService(tokens, calls, globalSwitch);
     }
 }

@@ -1,8 +1,13 @@
 package dev.forge.idempotent.caller;
 
+import dev.forge.idempotent.support.SpringInternals;
+import java.util.Collections;
 import java.util.List;
-import java.util.function.Consumer;
-import org.springframework.beans.DirectFieldAccessor;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Predicate;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.Ordered;
 import org.springframework.core.PriorityOrdered;
@@ -11,15 +16,24 @@ import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.support.CompositeTaskDecorator;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
+import org.springframework.util.ReflectionUtils;
 
 /**
- * Makes Spring's executors carry the caller and the parent call, beside the decorator that each has. A decorator bean
- * would not do: Boot 3 applies none once there are two, and a scheduler would repeat a job as whoever scheduled it.
+ * Makes Spring's executors carry the starter's context, beside the decorator that each has. They are left alone until
+ * there is something to carry. A decorator bean would not do: Boot 3 applies none once there are two, and a scheduler
+ * would repeat a job as whoever scheduled it.
  */
-public record ExecutorPostProcessor(boolean required) implements BeanPostProcessor, PriorityOrdered {
+public final class ExecutorPostProcessor implements BeanPostProcessor, PriorityOrdered {
 
-    /** It has a setter alone. */
-    private static final String FIELD = "taskDecorator";
+    private final List<TaskDecorator> carriers = new CopyOnWriteArrayList<>();
+    private final Set<Object> untouched = Collections.newSetFromMap(new WeakHashMap<>());
+
+    /** Adds to what the executors carry, also those that exist already. */
+    public synchronized void carry(TaskDecorator carrier) {
+        carriers.add(carrier);
+        untouched.forEach(this::decorate);
+        untouched.clear();
+    }
 
     @Override
     public int getOrder() {
@@ -28,26 +42,74 @@ public record ExecutorPostProcessor(boolean required) implements BeanPostProcess
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (bean instanceof ThreadPoolTaskExecutor pool) {
-            decorate(bean, name, pool::setTaskDecorator);
-        } else if (bean instanceof SimpleAsyncTaskExecutor simple && !(bean instanceof TaskScheduler)) {
-            decorate(bean, name, simple::setTaskDecorator);
+        if (isExecutor(bean)) {
+            add(bean);
         }
         return bean;
     }
 
-    private void decorate(Object executor, String name, Consumer<TaskDecorator> setter) {
-        DirectFieldAccessor fields = new DirectFieldAccessor(executor);
-        if (fields.isReadableProperty(FIELD)) {
-            TaskDecorator ours = ThreadContext::carry;
-            // The application's own is given the task itself, whose type it may look at.
-            setter.accept(
-                    fields.getPropertyValue(FIELD) instanceof TaskDecorator own
-                            ? new CompositeTaskDecorator(List.of(own, ours))
-                            : ours);
-        } else if (required) {
-            throw new IllegalStateException("@Idempotent cannot carry callers through the executor '" + name
-                    + "': this version of Spring has no field " + FIELD + " in it. Upgrade the starter.");
+    private synchronized void add(Object executor) {
+        if (carriers.isEmpty()) {
+            untouched.add(executor);
+        } else {
+            decorate(executor);
         }
+    }
+
+    private static boolean isExecutor(Object bean) {
+        return bean instanceof ThreadPoolTaskExecutor
+                || (bean instanceof SimpleAsyncTaskExecutor && !(bean instanceof TaskScheduler));
+    }
+
+    private void decorate(Object executor) {
+        if (executor instanceof ThreadPoolTaskExecutor pool) {
+            if (!overrides(pool, "beforeExecute", Thread.class, Runnable.class)
+                    && !overrides(pool, "afterExecute", Runnable.class, Throwable.class)) {
+                pool.setTaskDecorator(decorator(pool, task -> isPlain(task) || !mayCastTasks(pool)));
+            }
+        } else {
+            ((SimpleAsyncTaskExecutor) executor).setTaskDecorator(decorator(executor, task -> true));
+        }
+    }
+
+    /** The application's own decorator is given the task itself, whose type it may look at. */
+    private TaskDecorator decorator(Object executor, Predicate<Runnable> mayBeWrapped) {
+        TaskDecorator ours = task -> {
+            Runnable wrapped = task;
+            if (mayBeWrapped.test(task)) {
+                for (TaskDecorator carrier : carriers) {
+                    wrapped = carrier.decorate(wrapped);
+                }
+            }
+            return wrapped;
+        };
+        TaskDecorator own = SpringInternals.taskDecorator(executor);
+        return own == null ? ours : new CompositeTaskDecorator(List.of(own, ours));
+    }
+
+    /** A queue or a rejection handler of the application's own gets the decorated task, and may want its priority. */
+    private static boolean mayCastTasks(ThreadPoolTaskExecutor pool) {
+        return overrides(pool, "createQueue", int.class)
+                || pool.getThreadPoolExecutor()
+                                .getRejectedExecutionHandler()
+                                .getClass()
+                                .getEnclosingClass()
+                        != ThreadPoolExecutor.class;
+    }
+
+    /** Whether the task has no type of the application's to be cast to, as with a lambda or a task of {@code @Async}. */
+    private static boolean isPlain(Runnable task) {
+        Class<?> type = task.getClass();
+        return type.isHidden()
+                ? List.of(type.getInterfaces()).equals(List.of(Runnable.class))
+                : type.getName().startsWith("java.") || type.getName().startsWith("org.springframework.");
+    }
+
+    private static boolean overrides(ThreadPoolTaskExecutor pool, String name, Class<?>... parameters) {
+        if (pool.getClass() == ThreadPoolTaskExecutor.class) {
+            return false;
+        }
+        var method = ReflectionUtils.findMethod(pool.getClass(), name, parameters);
+        return method != null && !method.getDeclaringClass().isAssignableFrom(ThreadPoolTaskExecutor.class);
     }
 }

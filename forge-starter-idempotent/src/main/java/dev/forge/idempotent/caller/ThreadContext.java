@@ -7,6 +7,7 @@ import java.security.Principal;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +22,10 @@ public final class ThreadContext implements AutoCloseable {
 
     private final List<Request.Source> requests;
     private final Supplier<@Nullable Principal> user;
+    private final BooleanSupplier guarding;
 
-    public ThreadContext(List<Request.Source> requests, Supplier<@Nullable Principal> user) {
+    public ThreadContext(List<Request.Source> requests, Supplier<@Nullable Principal> user, BooleanSupplier guarding) {
+        this.guarding = guarding;
         this.requests = requests;
         this.user = user;
         OPEN.add(this);
@@ -34,7 +37,7 @@ public final class ThreadContext implements AutoCloseable {
     }
 
     /** Any task of the application's, to run with what this thread knows now. */
-    static Runnable carry(Runnable task) {
+    public static Runnable carry(Runnable task) {
         return capture(caller()).apply(task);
     }
 
@@ -54,12 +57,15 @@ public final class ThreadContext implements AutoCloseable {
         return caller(Completion.innermost() != null || Parent.ofThread() != null);
     }
 
-    /** It takes a walk of the stack to recognise a job, so only a task of a {@code guarded} call pays for that. */
+    /** Recognising a job takes a walk of the stack, so it is done only for the tasks of a {@code guarded} call. */
     private static @Nullable CarriedCaller caller(boolean guarded) {
         Request request = null;
         Principal principal = null;
         boolean servesRequests = false;
         for (ThreadContext context : OPEN) {
+            if (!context.guarding.getAsBoolean()) {
+                continue;
+            }
             principal = principal != null ? principal : context.user.get();
             for (Request.Source source : context.requests) {
                 request = request != null ? request : source.lasting();

@@ -2,8 +2,7 @@ package dev.forge.idempotent.key;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.spi.SetUpFault;
-import java.util.Objects;
-import org.springframework.beans.DirectFieldAccessor;
+import dev.forge.idempotent.support.SpringInternals;
 import org.springframework.expression.TypedValue;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
@@ -41,9 +40,7 @@ final class RequiredOperand extends SpelNodeImpl {
             SpelNode child = node.getChild(i);
             install(child, label);
             if (node instanceof OpPlus && !(child instanceof Literal)) {
-                Object children = new DirectFieldAccessor(node).getPropertyValue("children");
-                ((SpelNodeImpl[]) Objects.requireNonNull(children))[i] =
-                        new RequiredOperand((SpelNodeImpl) child, label);
+                SpringInternals.operands(node)[i] = new RequiredOperand((SpelNodeImpl) child, label);
                 Assert.state(
                         node.getChild(i) instanceof RequiredOperand,
                         "This version of Spring does not let a key's + be checked for null. Write a list: {#a, #b}.");

@@ -94,9 +94,12 @@ public final class HandlerRegistry {
 
     /** Whether requests are mapped to the method. */
     public static boolean isMapped(GuardedMethod method) {
-        return hasAnnotation(method.method(), RequestMapping.class)
-                || (hasAnnotation(method.method(), HttpExchange.class)
-                        && hasAnnotation(method.beanClass(), Controller.class));
+        return isMapped(method.method(), method.beanClass());
+    }
+
+    public static boolean isMapped(Method method, Class<?> beanClass) {
+        return hasAnnotation(method, RequestMapping.class)
+                || (hasAnnotation(method, HttpExchange.class) && hasAnnotation(beanClass, Controller.class));
     }
 
     /** Whether it is a handler that only reads, or a helper of handlers. */

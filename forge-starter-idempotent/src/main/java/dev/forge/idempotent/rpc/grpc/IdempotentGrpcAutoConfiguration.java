@@ -1,5 +1,6 @@
 package dev.forge.idempotent.rpc.grpc;
 
+import dev.forge.idempotent.aop.GuardedMethods;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -18,7 +19,7 @@ final class IdempotentGrpcAutoConfiguration {
 
     @Bean
     @GlobalServerInterceptor
-    ServingInterceptor forgeIdempotencyGrpcInterceptor() {
-        return new ServingInterceptor();
+    ServingInterceptor forgeIdempotencyGrpcInterceptor(GuardedMethods guarded) {
+        return new ServingInterceptor(guarded);
     }
 }

@@ -1,6 +1,7 @@
 package dev.forge.idempotent.rpc.grpc;
 
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.support.Futures;
 import io.grpc.Context;
 import io.grpc.Contexts;
@@ -25,6 +26,12 @@ final class ServingInterceptor implements ServerInterceptor, Ordered {
     private static final Metadata.Key<String> REPLAYED =
             Metadata.Key.of("idempotent-replayed", Metadata.ASCII_STRING_MARSHALLER);
 
+    private final GuardedMethods guarded;
+
+    ServingInterceptor(GuardedMethods guarded) {
+        this.guarded = guarded;
+    }
+
     /** Inside the exception handlers, of which one that catches all would hide a refusal. */
     @Override
     public int getOrder() {
@@ -34,6 +41,9 @@ final class ServingInterceptor implements ServerInterceptor, Ordered {
     @Override
     public <Q, A> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+        if (!guarded.isInUse()) {
+            return next.startCall(call, headers);
+        }
         ServedCall served = new ServedCall(call, headers);
         ServerCall<Q, A> answering = new SimpleForwardingServerCall<>(call) {
             @Override

@@ -1,7 +1,10 @@
 package dev.forge.idempotent.rpc.http;
 
+import java.util.Map;
 import java.util.UUID;
+import java.util.WeakHashMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DefaultDataBufferFactory;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.reactive.function.client.ClientRequest;
@@ -16,7 +19,7 @@ import reactor.util.context.ContextView;
 /** The keys and refusals of a {@code WebClient}. */
 final class KeyFilter implements ExchangeFilterFunction {
 
-    private static final String STEP = Step.class.getName();
+    private static final String SPEC = Exchanges.class.getName();
 
     private static final KeyFilter FOR_ALL = new KeyFilter();
 
@@ -25,9 +28,9 @@ final class KeyFilter implements ExchangeFilterFunction {
                     ? FOR_ALL.filter(request, next)
                     : next.exchange(request);
 
-    /** A filter runs for each subscription, and so cannot tell a retry. The default request runs once for each call. */
+    /** A filter runs for each subscription, and so cannot tell a retry. The default request runs once for each spec. */
     static void addTo(WebClient.Builder builder) {
-        builder.defaultRequest(request -> request.attribute(STEP, new Step()))
+        builder.defaultRequest(request -> request.attribute(SPEC, new Exchanges()))
                 .filters(all -> all.remove(FOR_MARKED))
                 .filter(FOR_ALL);
     }
@@ -49,7 +52,8 @@ final class KeyFilter implements ExchangeFilterFunction {
     }
 
     private static ClientRequest withKey(ClientRequest request, ContextView context) {
-        Step step = (Step) request.attribute(STEP)
+        Step step = (Step) request.attribute(SPEC)
+                .<Object>map(spec -> ((Exchanges) spec).callOf(request))
                 .or(() -> request.attribute(SharedInterfaces.MARKED))
                 .orElseGet(Step::new);
         Supplier<UUID> key = () -> step.key(
@@ -74,5 +78,21 @@ final class KeyFilter implements ExchangeFilterFunction {
                         .orElseGet(() -> Mono.just(response.mutate()
                                 .body(read -> Flux.just(DefaultDataBufferFactory.sharedInstance.wrap(body)))
                                 .build())));
+    }
+
+    /**
+     * The calls that are made with one request spec. Each {@code retrieve} or {@code exchangeToMono} makes one, and
+     * Spring gives it a log id that all its subscriptions share.
+     */
+    private static final class Exchanges {
+
+        private final @Nullable Attempt madeIn = Attempt.ofThread();
+        private final Map<Object, Step> byLogId = new WeakHashMap<>();
+
+        synchronized Step callOf(ClientRequest request) {
+            return byLogId.computeIfAbsent(
+                    request.attribute(ClientRequest.LOG_ID_ATTRIBUTE).orElse(SPEC),
+                    id -> new Step(madeIn != null ? madeIn : Attempt.ofThread()));
+        }
     }
 }

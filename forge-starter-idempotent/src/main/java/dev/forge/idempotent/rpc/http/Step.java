@@ -8,9 +8,17 @@ import org.jspecify.annotations.Nullable;
 /** One logical call: a request, or a call of a retried method. It is made where the application makes that call. */
 final class Step {
 
-    private final @Nullable Attempt madeIn = Attempt.ofThread();
+    private final @Nullable Attempt madeIn;
     private @Nullable Attempt namedIn;
     private @Nullable String id;
+
+    Step() {
+        this(Attempt.ofThread());
+    }
+
+    Step(@Nullable Attempt madeIn) {
+        this.madeIn = madeIn;
+    }
 
     /** A request's key. Its query and its body do not count: if they held the time, each attempt would run. */
     UUID key(@Nullable Attempt subscribedIn, String httpMethod, String path) {

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.springframework.graphql.data.method.annotation.BatchMapping;
 import org.springframework.graphql.data.method.annotation.GraphQlExceptionHandler;
 import org.springframework.graphql.data.method.annotation.SchemaMapping;
@@ -52,9 +53,15 @@ final class GraphQlIntegration implements Integration {
         guardedFields.put(own, method.style());
         return (invocation, entry) -> {
             DataFetchingEnvironment field = MutationInstrumentation.currentField();
-            boolean mine = field != null && own.equals(coordinates(field)) && !method.isRunningHere();
-            return next.invoke(
-                    invocation, field != null && mine ? new MutationEntry(method, own, keyHeaders, field) : entry);
+            if (field == null || !own.equals(coordinates(field)) || method.isRunningHere()) {
+                return next.invoke(invocation, entry);
+            }
+            StreamedList list = method.style() == ReturnType.Style.FLUX ? new StreamedList() : null;
+            Object answer = next.invoke(invocation, new MutationEntry(method, own, keyHeaders, field, list));
+            ReturnType type = method.returnType();
+            return list != null && type.toPublisher(answer) instanceof Publisher<?> stream
+                    ? type.fromPublisher(list.orReplayed(stream))
+                    : answer;
         };
     }
 

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.web.graphql;
 
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.key.ClientKey;
 import java.util.List;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -22,8 +23,9 @@ final class IdempotentGraphQlAutoConfiguration {
     }
 
     @Bean
-    MutationInstrumentation forgeIdempotencyGraphQlInstrumentation(GraphQlIntegration integration) {
-        return new MutationInstrumentation(integration);
+    MutationInstrumentation forgeIdempotencyGraphQlInstrumentation(
+            GraphQlIntegration integration, GuardedMethods guarded) {
+        return new MutationInstrumentation(integration, guarded);
     }
 
     @Bean

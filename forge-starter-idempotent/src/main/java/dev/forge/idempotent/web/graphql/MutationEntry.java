@@ -1,5 +1,6 @@
 package dev.forge.idempotent.web.graphql;
 
+import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.caller.CarriedCaller;
@@ -24,6 +25,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.dataloader.DataLoader;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.CollectionUtils;
 
@@ -34,10 +36,17 @@ public final class MutationEntry implements EntryPoint {
     private final String coordinates;
     private final List<String> keyHeaders;
     private final DataFetchingEnvironment field;
+    private final @Nullable StreamedList list;
     private final @Nullable CarriedCaller caller = CarriedCaller.current();
     private final @Nullable Request request = CarriedCaller.currentRequest();
 
-    MutationEntry(GuardedMethod method, String coordinates, List<String> keyHeaders, DataFetchingEnvironment field) {
+    MutationEntry(
+            GuardedMethod method,
+            String coordinates,
+            List<String> keyHeaders,
+            DataFetchingEnvironment field,
+            @Nullable StreamedList list) {
+        this.list = list;
         this.keyHeaders = keyHeaders;
         this.method = method;
         this.coordinates = coordinates;
@@ -108,7 +117,8 @@ public final class MutationEntry implements EntryPoint {
     public @Nullable Object around(Invocation body) throws Throwable {
         CarriedCaller outer = CarriedCaller.swap(caller);
         try {
-            return body.run();
+            Object value = body.run();
+            return list != null && value instanceof Publisher<?> stream ? list.noting(stream) : value;
         } finally {
             CarriedCaller.swap(outer);
         }
@@ -122,6 +132,10 @@ public final class MutationEntry implements EntryPoint {
     /** The wrapper cannot be stored, so its data is, provided that it holds nothing else. */
     @Override
     public CompletableFuture<?> returned(Completion completion, @Nullable Object value) {
+        if (list != null && completion.wantsResult()) {
+            List<Object> items = list.whole();
+            return completion.succeed(items == null ? Result.NONE : completion.encode(items, listType()));
+        }
         if (!isWrapped()
                 || !completion.wantsResult()
                 || !(value instanceof DataFetcherResult<?> result)
@@ -140,11 +154,23 @@ public final class MutationEntry implements EntryPoint {
 
     @Override
     public @Nullable Object replay(Call call, Result result) {
+        if (list != null) {
+            if (!(call.decode(result, listType()) instanceof List<?> items)) {
+                throw call.refusal(ErrorCode.RESULT_UNAVAILABLE);
+            }
+            list.replay(items);
+            return null;
+        }
         return isWrapped()
                 ? DataFetcherResult.newResult()
                         .data(call.decode(result, dataType()))
                         .build()
                 : call.decode(result);
+    }
+
+    private Type listType() {
+        return ResolvableType.forClassWithGenerics(List.class, ResolvableType.forType(method.resultType()))
+                .getType();
     }
 
     private boolean isWrapped() {

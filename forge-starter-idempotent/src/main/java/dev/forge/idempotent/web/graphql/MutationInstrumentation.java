@@ -1,5 +1,6 @@
 package dev.forge.idempotent.web.graphql;
 
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.ReturnType;
 import dev.forge.idempotent.support.EventLoops;
@@ -27,10 +28,12 @@ final class MutationInstrumentation extends SimplePerformantInstrumentation {
     private final ContextSnapshotFactory snapshots =
             ContextSnapshotFactory.builder().build();
     private final GraphQlIntegration guarded;
+    private final GuardedMethods all;
 
-    MutationInstrumentation(GraphQlIntegration guarded) {
+    MutationInstrumentation(GraphQlIntegration guarded, GuardedMethods all) {
         this.guarded = guarded;
-        ContextRegistry.getInstance().registerThreadLocalAccessor(FIELD, CURRENT);
+        this.all = all;
+        all.whenInUse(() -> ContextRegistry.getInstance().registerThreadLocalAccessor(FIELD, CURRENT));
     }
 
     /** The field at the top of a mutation that this thread works for. */
@@ -46,7 +49,7 @@ final class MutationInstrumentation extends SimplePerformantInstrumentation {
         boolean mutation =
                 parameters.getExecutionContext().getOperationDefinition().getOperation() == Operation.MUTATION
                         && parameters.getExecutionStepInfo().getPath().getLevel() == 1;
-        return mutation ? field -> fetch(fetcher, field) : fetcher;
+        return mutation && all.isInUse() ? field -> fetch(fetcher, field) : fetcher;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // GraphQL awaits a fetcher's future.

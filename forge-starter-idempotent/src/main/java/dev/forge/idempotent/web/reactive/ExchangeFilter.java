@@ -1,6 +1,7 @@
 package dev.forge.idempotent.web.reactive;
 
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.support.Futures;
@@ -28,8 +29,10 @@ final class ExchangeFilter implements WebFilter, Ordered {
     private static final String IGNORED = Ignored.class.getName();
 
     private final Ignored ignored;
+    private final GuardedMethods guarded;
 
-    ExchangeFilter(Ignored ignored) {
+    ExchangeFilter(Ignored ignored, GuardedMethods guarded) {
+        this.guarded = guarded;
         this.ignored = ignored;
     }
 
@@ -51,6 +54,9 @@ final class ExchangeFilter implements WebFilter, Ordered {
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+        if (!guarded.isInUse()) {
+            return chain.filter(exchange);
+        }
         exchange.getAttributes().put(IGNORED, ignored);
         return chain.filter(exchange)
                 .then(Mono.defer(() -> exchange.getAttribute(REFUSAL) instanceof Throwable refusal

@@ -1,6 +1,7 @@
 package dev.forge.idempotent.web.reactive;
 
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.web.Handler;
 import dev.forge.idempotent.web.HandlerRegistry;
 import dev.forge.idempotent.web.ProblemResponses;
@@ -31,11 +32,14 @@ final class GuardingHandlerAdapter implements HandlerAdapter, Ordered, SmartInit
 
     private final HandlerRegistry handlers;
     private final ProblemResponses problems;
+    private final GuardedMethods guarded;
     private final SingletonSupplier<RequestMappingHandlerAdapter> spring;
     private final SingletonSupplier<RequestMappingHandlerAdapter> offTheLoop;
     private final SingletonSupplier<List<HandlerResultHandler>> renderers;
 
-    GuardingHandlerAdapter(HandlerRegistry handlers, ProblemResponses problems, ApplicationContext context) {
+    GuardingHandlerAdapter(
+            HandlerRegistry handlers, ProblemResponses problems, GuardedMethods guarded, ApplicationContext context) {
+        this.guarded = guarded;
         this.handlers = handlers;
         this.problems = problems;
         spring = SingletonSupplier.of(() -> context.getBeanProvider(RequestMappingHandlerAdapter.class)
@@ -63,7 +67,9 @@ final class GuardingHandlerAdapter implements HandlerAdapter, Ordered, SmartInit
 
     @Override
     public boolean supports(Object handler) {
-        return handler instanceof HandlerMethod && spring.obtain().supports(handler);
+        return guarded.isInUse()
+                && handler instanceof HandlerMethod
+                && spring.obtain().supports(handler);
     }
 
     @Override

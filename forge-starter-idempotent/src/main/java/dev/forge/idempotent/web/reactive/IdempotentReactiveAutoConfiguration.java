@@ -1,6 +1,7 @@
 package dev.forge.idempotent.web.reactive;
 
 import dev.forge.idempotent.IdempotentTokenService;
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.ValueView;
 import dev.forge.idempotent.web.HandlerRegistry;
@@ -12,6 +13,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.function.server.RouterFunction;
 
@@ -37,8 +39,8 @@ final class IdempotentReactiveAutoConfiguration {
     }
 
     @Bean
-    ExchangeFilter forgeIdempotencyWebFilter(HandlerRegistry handlers) {
-        return new ExchangeFilter(handlers.ignoredParameters());
+    ExchangeFilter forgeIdempotencyWebFilter(HandlerRegistry handlers, GuardedMethods guarded) {
+        return new ExchangeFilter(handlers.ignoredParameters(), guarded);
     }
 
     @Bean
@@ -48,11 +50,12 @@ final class IdempotentReactiveAutoConfiguration {
 
     @Bean
     GuardingHandlerAdapter forgeIdempotencyHandlerAdapter(
-            HandlerRegistry handlers, ProblemResponses problems, ApplicationContext context) {
-        return new GuardingHandlerAdapter(handlers, problems, context);
+            HandlerRegistry handlers, ProblemResponses problems, GuardedMethods guarded, ApplicationContext context) {
+        return new GuardingHandlerAdapter(handlers, problems, guarded, context);
     }
 
     @Bean
+    @Lazy
     ReactiveTokenService forgeIdempotencyReactiveTokenService(IdempotentTokenService tokens) {
         return new ReactiveTokenService(tokens);
     }

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.web.servlet;
 
+import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.ValueView;
 import dev.forge.idempotent.web.HandlerRegistry;
@@ -49,8 +50,10 @@ final class IdempotentServletAutoConfiguration {
     }
 
     @Bean
-    FilterRegistrationBean<RecordingFilter> forgeIdempotencyFilter(ServletIntegration integration) {
-        FilterRegistrationBean<RecordingFilter> filter = new FilterRegistrationBean<>(new RecordingFilter(integration));
+    FilterRegistrationBean<RecordingFilter> forgeIdempotencyFilter(
+            ServletIntegration integration, GuardedMethods guarded) {
+        FilterRegistrationBean<RecordingFilter> filter =
+                new FilterRegistrationBean<>(new RecordingFilter(integration, guarded));
         filter.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC, DispatcherType.FORWARD);
         // A filter bean with no order ties at the lowest precedence, and what it gzips or encrypts would be recorded. A
         // container runs the filters that are mapped by a servlet's name after all that are mapped by a URL.

@@ -3,6 +3,7 @@ package dev.forge.idempotent.web.servlet;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.support.Futures;
+import dev.forge.idempotent.support.SpringInternals.DeferredSetting;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.util.List;
@@ -13,9 +14,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.web.context.request.async.DeferredResult;
 import org.springframework.web.context.request.async.WebAsyncTask;
 
@@ -48,11 +48,8 @@ enum LaterValue {
 
     /** A renamed field must fail the start, and not a request whose work has begun. */
     private static void checkSettings(GuardedMethod method) {
-        for (Setting setting : Setting.values()) {
-            if (method.isEnabled() && ReflectionUtils.findField(DeferredResult.class, setting.field) == null) {
-                throw new IllegalArgumentException("this version of Spring's DeferredResult has no field "
-                        + setting.field + ". Upgrade the starter, or return a CompletableFuture.");
-            }
+        if (method.isEnabled()) {
+            Stream.of(DeferredSetting.values()).forEach(setting -> setting.of(new DeferredResult<>()));
         }
     }
 
@@ -95,8 +92,8 @@ enum LaterValue {
     @SuppressWarnings({"unchecked", "FutureReturnValueIgnored"})
     static DeferredResult<Object> follow(
             DeferredResult<?> own, Completion completion, Function<@Nullable Object, CompletableFuture<?>> ending) {
-        DeferredResult<Object> standIn = new DeferredResult<>(
-                (Long) Setting.TIMEOUT.of(own), (Supplier<?>) Objects.requireNonNull(Setting.TIMEOUT_RESULT.of(own)));
+        DeferredResult<Object> standIn = new DeferredResult<>((Long) DeferredSetting.TIMEOUT.of(own), (Supplier<?>)
+                Objects.requireNonNull(DeferredSetting.TIMEOUT_RESULT.of(own)));
         AtomicReference<@Nullable Thread> givingUp = new AtomicReference<>();
         Consumer<Runnable> giveUp = callback -> {
             givingUp.set(Thread.currentThread());
@@ -106,13 +103,13 @@ enum LaterValue {
                 givingUp.set(null);
             }
         };
-        if (Setting.ON_TIMEOUT.of(own) instanceof Runnable callback) {
+        if (DeferredSetting.ON_TIMEOUT.of(own) instanceof Runnable callback) {
             standIn.onTimeout(() -> giveUp.accept(callback));
         }
-        if (Setting.ON_ERROR.of(own) instanceof Consumer<?> callback) {
+        if (DeferredSetting.ON_ERROR.of(own) instanceof Consumer<?> callback) {
             standIn.onError(failure -> giveUp.accept(() -> ((Consumer<Throwable>) callback).accept(failure)));
         }
-        if (Setting.ON_COMPLETION.of(own) instanceof Runnable callback) {
+        if (DeferredSetting.ON_COMPLETION.of(own) instanceof Runnable callback) {
             standIn.onCompletion(callback);
         }
         own.setResultHandler(outcome -> {
@@ -125,25 +122,5 @@ enum LaterValue {
             }
         });
         return standIn;
-    }
-
-    /** The private fields of a {@link DeferredResult} that we read. */
-    private enum Setting {
-        TIMEOUT("timeoutValue"),
-        TIMEOUT_RESULT("timeoutResult"),
-        ON_TIMEOUT("timeoutCallback"),
-        ON_ERROR("errorCallback"),
-        ON_COMPLETION("completionCallback");
-
-        private final String field;
-
-        Setting(String field) {
-            this.field = field;
-        }
-
-        @Nullable
-        Object of(DeferredResult<?> result) {
-            return new DirectFieldAccessor(result).getPropertyValue(field);
-        }
     }
 }

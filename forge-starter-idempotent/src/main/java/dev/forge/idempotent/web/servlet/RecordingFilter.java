@@ -1,5 +1,7 @@
 package dev.forge.idempotent.web.servlet;
 
+import dev.forge.idempotent.aop.GuardedMethods;
+import dev.forge.idempotent.web.HandlerRegistry;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -9,19 +11,25 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 
-/** The innermost filter. It gives each request a response that its handler's guard can have recorded. */
+/** The innermost filter. In an application with a guarded handler, it gives each request a response that can be recorded. */
 final class RecordingFilter implements Filter {
 
     private final ServletIntegration integration;
+    private volatile boolean needed;
 
-    RecordingFilter(ServletIntegration integration) {
+    RecordingFilter(ServletIntegration integration, GuardedMethods guarded) {
         this.integration = integration;
+        guarded.whenAny(HandlerRegistry::isMapped, () -> needed = true);
     }
 
     /** A container closes the response when a forward ends, so that must finish it too. */
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
+        if (!needed) {
+            chain.doFilter(request, response);
+            return;
+        }
         HeldServletResponse held = HeldServletResponse.of(request);
         ServletResponse given = response;
         if (held == null) {

@@ -219,6 +219,14 @@ class HttpClientsIT {
                 .containsExactly("a #1", "a #2", "a #3", "a #4");
     }
 
+    @Test
+    void requestSpecThatIsUsedTwiceMakesTwoCallsAndEachKeepsItsKeyThroughARetry() {
+        var spec = web.post().uri("/accounts/a/debits").bodyValue("5");
+
+        assertRetriedOnce(
+                () -> spec.retrieve().bodyToMono(String.class).retry(2).block());
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void callersKeyIsKeptAndRefusalsAreOurExceptions(boolean reactive) {

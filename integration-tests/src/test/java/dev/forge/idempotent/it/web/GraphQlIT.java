@@ -94,6 +94,19 @@ class GraphQlIT extends WebTest {
     }
 
     @OnBothStacks
+    void retriedMutationThatReturnsAFluxGetsItsList(Stack stack) {
+        String mutation = "mutation { two: payInParts(parts: 2) { run } none: payInParts(parts: 0) { run } }";
+
+        for (int attempt = 0; attempt < 2; attempt++) {
+            Response response = keyed(stack, user, mutation);
+            assertThat(response.text()).doesNotContain("errors");
+            assertThat(response.json("$.data.two[*].run")).isEqualTo(List.of(1, 2));
+            assertThat(response.json("$.data.none")).isEqualTo(List.of());
+        }
+        assertThat(desk.runs()).isEqualTo(2);
+    }
+
+    @OnBothStacks
     void refusalsAreTypedErrorsOfTheirField(Stack stack) {
         Http.Request bare = request(stack, user, "mutation { pay(order: 'x') { run } }");
         assertThat(run(bare.send(), "pay")).isOne();

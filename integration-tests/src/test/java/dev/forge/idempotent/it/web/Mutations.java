@@ -31,6 +31,7 @@ import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.reactive.socket.server.WebSocketService;
 import org.springframework.web.reactive.socket.server.support.HandshakeWebSocketService;
 import org.springframework.web.reactive.socket.server.upgrade.ReactorNettyRequestUpgradeStrategy;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A GraphQL shop, where any password will do. */
@@ -95,6 +96,11 @@ class Mutations {
         @MutationMapping
         public Mono<Receipt> payReactively(@Argument String order) {
             return Mono.fromFuture(desk).map(Receipt::new);
+        }
+
+        @MutationMapping
+        public Flux<Receipt> payInParts(@Argument int parts) {
+            return Flux.range(0, parts).map(part -> new Receipt(desk.run()));
         }
 
         @MutationMapping("payLater")
