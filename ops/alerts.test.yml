@@ -35,6 +35,36 @@ tests:
               summary: A call of shop may have run twice. Its log names the operation and the key.
       - {eval_time: 20m, alertname: IdempotentLeaseLost}
 
+  - name: a loss and an eviction fire and then clear, and a policy that evicts fires after an hour
+    interval: 1m
+    input_series:
+      - {series: 'idempotent_records_lost_total{job="shop"}', values: 0 0 0 9x70}
+      - {series: 'idempotent_store_evictions_total{job="shop"}', values: 0 0 0 500x70}
+      - {series: 'idempotent_store_evicting{job="shop"}', values: 1x70}
+      - {series: 'idempotent_store_evicting{job="bank"}', values: 0x70}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: IdempotentRecordsLost
+        exp_alerts:
+          - exp_labels: {job: shop, severity: warning}
+            exp_annotations:
+              summary: Redis has lost records of shop. Duplicates of those that were not written back can run.
+      - eval_time: 3m
+        alertname: IdempotentStoreEvicts
+        exp_alerts:
+          - exp_labels: {job: shop, severity: critical}
+            exp_annotations:
+              summary: The Redis of shop is evicting keys, so duplicates can run. Give it more memory.
+      - {eval_time: 20m, alertname: IdempotentRecordsLost}
+      - {eval_time: 20m, alertname: IdempotentStoreEvicts}
+      - {eval_time: 20m, alertname: IdempotentStoreMayEvict}
+      - eval_time: 65m
+        alertname: IdempotentStoreMayEvict
+        exp_alerts:
+          - exp_labels: {job: shop, severity: warning}
+            exp_annotations:
+              summary: The Redis of shop drops records when it is full. Set maxmemory-policy to noeviction.
+
   - name: a jump fires, and a steady rate, a trickle or first calls do not
     interval: 1m
     input_series:

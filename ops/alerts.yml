@@ -17,6 +17,29 @@ groups:
         annotations:
           summary: "A call of {{ $labels.job }} may have run twice. Its log names the operation and the key."
 
+      - alert: IdempotentRecordsLost
+        expr: sum by (job) (increase(idempotent_records_lost_total[10m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "Redis has lost records of {{ $labels.job }}. Duplicates of those that were not written back can run."
+
+      - alert: IdempotentStoreEvicts
+        # Every instance counts the same evictions.
+        expr: max by (job) (increase(idempotent_store_evictions_total[10m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "The Redis of {{ $labels.job }} is evicting keys, so duplicates can run. Give it more memory."
+
+      - alert: IdempotentStoreMayEvict
+        expr: max by (job) (idempotent_store_evicting) == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "The Redis of {{ $labels.job }} drops records when it is full. Set maxmemory-policy to noeviction."
+
       - record: job_operation:idempotent_duplicates:rate5m
         expr: sum by (job, operation) (rate(idempotent_calls_total{outcome=~"duplicate|replayed|in_progress"}[5m]))
 

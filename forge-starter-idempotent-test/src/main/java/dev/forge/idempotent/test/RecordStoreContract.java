@@ -194,6 +194,18 @@ public abstract class RecordStoreContract {
     }
 
     @Test
+    final void forgetForOneOwnerLeavesEveryOtherRecord() {
+        assertFalse(store().forget(key, MINE.owner()).join());
+        claim(MINE);
+        assertFalse(store().forget(key, MINE.owner()).join());
+        complete(MINE, MY_RESULT);
+        assertFalse(store().forget(key, THEIRS.owner()).join());
+        assertEquals(Optional.of(MY_RESULT), read());
+        assertTrue(store().forget(key, MINE.owner()).join());
+        assertEquals(Optional.empty(), read());
+    }
+
+    @Test
     final void forgetDeletesAnythingButARunningRecord() {
         assertFalse(store().forget(key).join());
         claim(MINE);

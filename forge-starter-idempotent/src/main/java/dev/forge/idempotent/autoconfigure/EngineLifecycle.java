@@ -10,19 +10,20 @@ import org.springframework.context.SmartLifecycle;
 /** Connects before any entry point opens, and drains and disconnects after all have closed. */
 final class EngineLifecycle implements SmartLifecycle {
 
-    private static final Duration STORE_PATIENCE = Duration.ofSeconds(2);
-
     private final Engine engine;
     private final RecordStore store;
     private final GlobalSwitch globalSwitch;
     private final Duration patience;
+    private final Duration storePatience;
     private volatile boolean running;
 
-    EngineLifecycle(Engine engine, RecordStore store, GlobalSwitch globalSwitch, Duration patience) {
+    EngineLifecycle(
+            Engine engine, RecordStore store, GlobalSwitch globalSwitch, Duration patience, Duration storePatience) {
         this.engine = engine;
         this.store = store;
         this.globalSwitch = globalSwitch;
         this.patience = patience;
+        this.storePatience = storePatience;
     }
 
     /** Just above the Redis connection factory's. */
@@ -42,10 +43,12 @@ final class EngineLifecycle implements SmartLifecycle {
     @Override
     public void stop() {
         running = false;
-        int left = engine.drain(patience, STORE_PATIENCE);
+        int left = engine.drain(patience, storePatience);
         if (left > 0) {
             LogFactory.getLog(EngineLifecycle.class)
-                    .warn(left + " calls were still running or unconfirmed at shutdown, so they can run again");
+                    .warn(left
+                            + " calls could not be handed over to the idempotency store at shutdown. If it never got their records or has"
+                            + " lost them, they can run again.");
         }
         store.pause();
     }

@@ -55,6 +55,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.support.CompositeTaskDecorator;
 import org.springframework.util.Assert;
+import org.springframework.util.unit.DataSize;
 
 /** The engine, and what every entry point needs around it. */
 @AutoConfiguration
@@ -98,10 +99,12 @@ public final class IdempotentAutoConfiguration {
     @Bean
     Engine forgeIdempotencyEngine(RecordStore store) {
         IdempotentProperties.Unconfirmed unconfirmed = properties.unconfirmed();
-        Engine.Limits limits = new Engine.Limits(
+        DataSize maxSize = unconfirmed.maxSize();
+        Engine.Limits limits = Engine.Limits.of(
                 properties.maxExecution(),
                 unconfirmed.maxRecords(),
-                unconfirmed.maxSize().toBytes());
+                maxSize == null ? null : maxSize.toBytes(),
+                Runtime.getRuntime().maxMemory());
         return new Engine(store, observer, limits, time::nanoTime);
     }
 
@@ -112,7 +115,12 @@ public final class IdempotentAutoConfiguration {
 
     @Bean
     EngineLifecycle forgeIdempotencyLifecycle(Engine engine, RecordStore store, GlobalSwitch globalSwitch) {
-        return new EngineLifecycle(engine, store, globalSwitch, properties.lease());
+        return new EngineLifecycle(
+                engine,
+                store,
+                globalSwitch,
+                properties.lease(),
+                properties.unconfirmed().shutdownTimeout());
     }
 
     @Bean

@@ -84,14 +84,18 @@ record IdempotentProperties(
     public record Memory(@DefaultValue("64MB") DataSize maxSize) {}
 
     /**
-     * What an instance remembers in an outage.
+     * What an instance remembers, for an outage or for a store that loses records.
      *
-     * @param maxRecords Most records that are kept until Redis accepts them. Beyond it the oldest are dropped.
-     * @param maxSize Most that the results in those records may take.
+     * @param maxRecords Most records that are kept. Beyond it the oldest are dropped.
+     * @param maxSize Most heap that those records and their results may take. By default, an eighth of the heap at most.
+     * @param shutdownTimeout How long a shutdown waits for a store that is down or failing over, to give it those records.
      */
     public record Unconfirmed(
             @DefaultValue("100000") int maxRecords,
-            @DefaultValue("32MB") DataSize maxSize) {}
+            @Nullable DataSize maxSize,
+
+            @DefaultValue("20s") @DurationUnit(ChronoUnit.SECONDS)
+            Duration shutdownTimeout) {}
 
     /**
      * One-time tokens.

@@ -174,7 +174,11 @@ public final class GuardedCall implements Call {
     }
 
     private ClaimRequest request(Digest digest, Policy policy) {
-        return new ClaimRequest(operation.name(), digest, key.fingerprint(), parent(), mode, policy);
+        return new ClaimRequest(operation.name(), digest, key.fingerprint(), parent(), mode, policy, purpose());
+    }
+
+    ClaimRequest.Purpose purpose() {
+        return operation.ledger() ? ClaimRequest.Purpose.CALL_IN_LEDGER : ClaimRequest.Purpose.CALL;
     }
 
     private ClaimRequest lock(Policy policy) {

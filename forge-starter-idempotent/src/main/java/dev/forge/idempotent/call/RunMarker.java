@@ -86,7 +86,8 @@ final class RunMarker {
         Duration life = Collections.min(List.of(call.stepMemory().plus(MARGIN), Policy.MAX));
         Policy policy = new Policy(life, life, Duration.ZERO, failClosed);
         return Stream.concat(Stream.ofNullable(byBytes), Stream.of(key))
-                .map(each -> new ClaimRequest(call.operation.name(), each, holdsId, null, Mode.REJECT, policy))
+                .map(each -> new ClaimRequest(
+                        call.operation.name(), each, holdsId, null, Mode.REJECT, policy, call.purpose()))
                 .toList();
     }
 

@@ -1,9 +1,6 @@
 package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.ErrorCode;
-import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.engine.Claim;
-import dev.forge.idempotent.engine.ClaimRequest;
 import dev.forge.idempotent.engine.ClaimResult;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.key.CallKey.PresentedToken;
@@ -11,8 +8,6 @@ import dev.forge.idempotent.key.KeyFactory;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.StoreUnavailableException;
-import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
-import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import java.time.Clock;
 import java.time.Duration;
@@ -27,8 +22,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Issues tokens and checks them. Spending one is an ordinary claim on another key, so a failed call gives it back.
  *
- * <p>A token is {@code random.expiry.seal}. A record in the store proves that we issued it. The seal binds the rest to the
- * caller, so a foreign, expired or mistyped token is refused even in an outage. It holds no secret and proves nothing else.
+ * <p>A token is {@code random.expiry.seal}. A record in the store proves that we issued it, so a store that has lost
+ * its records refuses the tokens from before. The seal binds the rest to the caller, so a foreign, expired or mistyped token
+ * is refused even in an outage. It holds no secret and proves nothing else.
  */
 public final class StoredTokens {
 
@@ -45,7 +41,7 @@ public final class StoredTokens {
     private final Policy policy;
     private final Clock clock;
 
-    /** The policy's  {@code expire} is a token's lifetime. */
+    /** The policy's {@code expire} is a token's lifetime. */
     public StoredTokens(KeyFactory keys, Engine engine, Policy policy, Clock clock) {
         this.keys = keys;
         this.engine = engine;
@@ -66,17 +62,12 @@ public final class StoredTokens {
 
     /** Records a token as issued. In an outage the engine keeps the record, and stores it afterwards. */
     public CompletableFuture<String> record(String token) {
-        return engine.claim(new ClaimRequest(OPERATION, issued(token), Fingerprint.NONE, null, Mode.REJECT, policy))
-                .thenCompose(result -> result instanceof Claim claim
-                        ? issued(claim).thenApply(stored -> token)
-                        : CompletableFuture.failedFuture(
-                                ErrorCode.STORE_UNAVAILABLE.exception("No token can be issued now. Try again later.")));
-    }
-
-    /** The claim's own record proves the token already, so the client can have it while the completion is on its way. */
-    private CompletableFuture<?> issued(Claim claim) {
-        CompletableFuture<?> confirmed = claim.complete(Result.NONE);
-        return policy.failClosed() ? confirmed : Futures.NOW;
+        return engine.permit(OPERATION, issued(token), policy).thenApply(stored -> {
+            if (!stored) {
+                throw ErrorCode.STORE_UNAVAILABLE.exception("No token can be issued now. Try again later.");
+            }
+            return token;
+        });
     }
 
     /** Asks in one round trip whether the token was issued and whether it is spent. */
@@ -89,13 +80,25 @@ public final class StoredTokens {
         if (life == null) {
             return CompletableFuture.completedFuture(new ClaimResult.Refused(ErrorCode.TOKEN_INVALID));
         }
-        var checked = check(token, life, own.failClosed());
+
         // A spent token must be remembered for as long as it would be valid, or it could be spent again.
         CompletableFuture<ClaimResult> claimed =
                 call.claim(life.compareTo(own.expire()) > 0 ? own.withExpire(life) : own);
-        return checked.thenCompose(fault -> fault.isEmpty()
-                ? claimed
-                : call.abandon(claimed).thenApply(freed -> new ClaimResult.Refused(fault.get())));
+        return check(token, life, own.failClosed(), claimed)
+                .thenCompose(fault -> fault.isEmpty()
+                        ? claimed
+                        : claimed.handle((result, failure) -> result)
+                                .thenCompose(result -> refuse(call, claimed, result, fault.get())));
+    }
+
+    /** A token whose use is on record gets a duplicate's answer, also if the store has lost the proof that it was issued. */
+    private static CompletableFuture<ClaimResult> refuse(
+            GuardedCall call, CompletableFuture<ClaimResult> claimed, @Nullable ClaimResult result, ErrorCode fault) {
+        if (result instanceof ClaimResult.Found) {
+            return claimed;
+        }
+        ErrorCode error = result instanceof ClaimResult.Waiting ? ErrorCode.IN_PROGRESS : fault;
+        return call.abandon(claimed).thenApply(freed -> new ClaimResult.Refused(error));
     }
 
     /** For how long the use of a token must be remembered; null if its own text shows that it is not valid. */
@@ -113,15 +116,16 @@ public final class StoredTokens {
     }
 
     /** Why the store does not bear the token out, if it does not. */
-    private CompletableFuture<Optional<ErrorCode>> check(PresentedToken token, Duration life, boolean failClosed) {
-        return engine.findForCall(issued(token.text())).handle((record, failure) -> {
+    private CompletableFuture<Optional<ErrorCode>> check(
+            PresentedToken token, Duration life, boolean failClosed, CompletableFuture<?> claimed) {
+        return engine.isPermitted(issued(token.text()), claimed).handle((issued, failure) -> {
             boolean outage = failure != null && Futures.cause(failure) instanceof StoreUnavailableException;
             if (outage && failClosed) {
                 return Optional.of(ErrorCode.STORE_UNAVAILABLE);
             }
             boolean valid = outage
                     ? life.compareTo(policy.expire().plus(CLOCK_SKEW.multipliedBy(2))) <= 0
-                    : failure == null && record.isPresent();
+                    : failure == null && issued;
             return valid ? Optional.empty() : Optional.of(ErrorCode.TOKEN_INVALID);
         });
     }

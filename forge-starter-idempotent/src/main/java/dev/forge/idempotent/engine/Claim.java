@@ -48,8 +48,8 @@ public final class Claim implements ClaimResult {
     private volatile long renewAt;
     private volatile long expiresAt;
 
-    /** The store's epoch before it was last sent the running record. */
-    private volatile long epoch;
+    /** The {@link Recovery#generation} before the running record was last sent. */
+    private volatile long generation;
 
     private long startedAt;
     private boolean degraded;
@@ -118,6 +118,8 @@ public final class Claim implements ClaimResult {
             finished = new StoredRecord(state, running.owner(), request.fingerprint(), request.parent(), result);
             expiresAt = now() + request.policy().expire().toNanos();
             phase = Phase.FINISHED;
+            // It would keep a result on the heap that the backlog has given up.
+            provisional = Result.NONE;
         }
         detach();
         CompletableFuture<?> confirmed = sendOrDefer();
@@ -132,7 +134,10 @@ public final class Claim implements ClaimResult {
 
     private CompletableFuture<?> sendOrDefer() {
         return resend().thenAccept(confirmed -> {
-            if (!confirmed) {
+            if (!confirmed && isPermit() && !degraded) {
+                // The running record stands in for it.
+                drop();
+            } else if (!confirmed) {
                 engine.backlog.add(this);
             }
         });
@@ -142,7 +147,7 @@ public final class Claim implements ClaimResult {
     CompletableFuture<Boolean> resend() {
         return commands.inTurn(() -> {
             StoredRecord record = finished;
-            long sentIn = engine.store.epoch();
+            long sentIn = engine.recovery.generation();
             return send(record, expiresAt - now()).thenApply(confirmed -> {
                 if (confirmed && isSettledBy(record, sentIn)) {
                     drop();
@@ -154,9 +159,12 @@ public final class Claim implements ClaimResult {
 
     /** An overdue call can finish while its release is on the way, and a finished one can be forgotten. */
     private synchronized boolean isSettledBy(@Nullable StoredRecord sent, long sentIn) {
-        if (sent != null && phase == Phase.FINISHED) {
+        if (sent != null && phase == Phase.FINISHED && !isPermit()) {
+            // Its key may be in the middle of being forgotten. As one of an earlier generation, the write-back looks
+            // into that.
+            boolean inDoubt = commands.mayBeCompleted() || (commands.isRivalled() && engine.recovery.isInGrace());
             // Before it leaves the table, so that a duplicate finds it in one place or the other.
-            engine.recovery.remember(request.key(), sent, expiresAt, sentIn, false);
+            engine.recovery.remember(request.key(), sent, expiresAt, inDoubt ? sentIn - 1 : sentIn, false);
         }
         return (sent == null) == (finished == null);
     }
@@ -176,7 +184,7 @@ public final class Claim implements ClaimResult {
 
     CompletableFuture<Optional<StoredRecord>> ask() {
         startedAt = now();
-        epoch = engine.store.epoch();
+        generation = engine.recovery.generation();
         try {
             return engine.store.claim(request.key(), running, request.policy().lease());
         } catch (RuntimeException | Error unsent) {
@@ -211,15 +219,12 @@ public final class Claim implements ClaimResult {
         }
         if (holder == null && now - startedAt > engine.limits.maxExecution().toNanos()) {
             abandon();
-        } else if ((now - renewAt >= 0 || epoch != engine.store.epoch()) && commands.isIdle()) {
-            epoch = engine.store.epoch();
+        } else if ((now - renewAt >= 0 || generation != engine.recovery.generation()) && commands.isIdle()) {
+            generation = engine.recovery.generation();
             commands.inTurn(() -> isRunning() ? commands.renew() : NOTHING_TO_SEND)
-                    .thenAccept(renewed -> {
-                        // In a grace period a rival lets go at once, so the key can be had on the next tick.
-                        boolean early = commands.isRivalled()
-                                && !engine.recovery.grace().isDone();
-                        renewAt = renewed && !early ? now + renewalInterval() : now;
-                    });
+                    // In a grace period the key can change hands, so it is claimed back on each tick.
+                    .thenAccept(renewed ->
+                            renewAt = renewed && !engine.recovery.isInGrace() ? now + renewalInterval() : now);
         }
     }
 
@@ -277,6 +282,10 @@ public final class Claim implements ClaimResult {
 
     boolean isRunning() {
         return phase == Phase.RUNNING;
+    }
+
+    private boolean isPermit() {
+        return request.purpose() == ClaimRequest.Purpose.PERMIT;
     }
 
     boolean isReleased() {

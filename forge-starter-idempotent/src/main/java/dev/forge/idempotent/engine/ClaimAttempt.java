@@ -71,14 +71,20 @@ final class ClaimAttempt {
     }
 
     private void answered(Claim mine, StoredRecord found, Recall recall) {
-        boolean won = found.owner() == mine.running.owner();
-        if (won) {
+        if (found.owner() == mine.running.owner()) {
             mine.commands.noteStored();
         }
-        StoredRecord lost = found.isRunning() ? engine.recovery.missing(recall) : null;
-        if (lost != null) {
-            lose(mine, lost);
-        } else if (won) {
+        if (recall.recent() == null || !found.isRunning()) {
+            goBy(mine, found);
+        } else {
+            engine.recovery
+                    .missing(recall)
+                    .thenAccept(lost -> lost.ifPresentOrElse(record -> lose(mine, record), () -> goBy(mine, found)));
+        }
+    }
+
+    private void goBy(Claim mine, StoredRecord found) {
+        if (found.owner() == mine.running.owner()) {
             winAfterGrace(mine);
         } else {
             heldByAnother(mine, found);

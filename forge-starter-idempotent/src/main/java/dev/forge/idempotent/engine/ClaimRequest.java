@@ -18,4 +18,24 @@ public record ClaimRequest(
         Fingerprint fingerprint,
         @Nullable Digest parent,
         Mode mode,
-        Policy policy) {}
+        Policy policy,
+        Purpose purpose) {
+
+    /** What the record stands for, which decides what its loss means. */
+    public enum Purpose {
+        /** A call that may run again if the record is lost. */
+        CALL,
+        /** A call that the ledger stops if the record is lost, so a lost lease is no cause for alarm. */
+        CALL_IN_LEDGER,
+        /**
+         * Leave to make a call, as an issued token is. Once the store has had it, it is never sent again: the record of its
+         * use may have been lost with it.
+         */
+        PERMIT
+    }
+
+    public ClaimRequest(
+            String operation, Digest key, Fingerprint fingerprint, @Nullable Digest parent, Mode mode, Policy policy) {
+        this(operation, key, fingerprint, parent, mode, policy, Purpose.CALL);
+    }
+}

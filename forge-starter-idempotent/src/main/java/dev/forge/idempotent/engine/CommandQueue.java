@@ -22,6 +22,7 @@ final class CommandQueue {
     private final StoredRecord running;
     private volatile boolean stored;
     private volatile boolean mayBeStored;
+    private volatile boolean mayBeCompleted;
     private volatile boolean lossReported;
     private volatile boolean rivalled;
     private CompletableFuture<Boolean> last = NOTHING_TO_SEND;
@@ -36,6 +37,7 @@ final class CommandQueue {
     void noteStored() {
         stored = true;
         mayBeStored = true;
+        engine.outage.noteAnswer();
     }
 
     /** A command failed, and may have been applied all the same. */
@@ -77,8 +79,35 @@ final class CommandQueue {
                 .handle(this::wrote);
     }
 
+    /** Whether a completion has failed that may have been applied. Its record may then have been forgotten since. */
+    boolean mayBeCompleted() {
+        return mayBeCompleted;
+    }
+
     CompletableFuture<Boolean> complete(StoredRecord finished, Duration expire) {
-        return engine.store.complete(request.key(), running, finished, expire).handle(this::wrote);
+        if (!mayBeCompleted) {
+            return write(finished, expire);
+        }
+        // In this order, as in the WriteBack.
+        return engine.store
+                .read(request.key())
+                .thenCompose(found -> found.isPresent()
+                                && !found.get().isRunning()
+                                && found.get().owner() == running.owner()
+                        ? NOTHING_TO_SEND
+                        : engine.marks.enforce(request.key(), running.owner()))
+                .thenCompose(done -> done ? NOTHING_TO_SEND : write(finished, expire))
+                .exceptionally(this::accepted);
+    }
+
+    private CompletableFuture<Boolean> write(StoredRecord finished, Duration expire) {
+        return engine.store.complete(request.key(), running, finished, expire).handle((held, failure) -> {
+            StoreUnavailableException outage = Outage.of(failure);
+            if (outage != null && outage.mayHaveApplied()) {
+                mayBeCompleted = true;
+            }
+            return wrote(held, failure);
+        });
     }
 
     CompletableFuture<Boolean> release() {
@@ -88,7 +117,7 @@ final class CommandQueue {
     }
 
     void reportLoss() {
-        if (!lossReported) {
+        if (!lossReported && request.purpose() == ClaimRequest.Purpose.CALL) {
             lossReported = true;
             engine.observer.leaseLost(request.operation(), request.key());
         }

@@ -73,6 +73,16 @@ final class CompositeObserver implements Observer {
     }
 
     @Override
+    public void recordLost(Digest key) {
+        tell(observer -> observer.recordLost(key));
+    }
+
+    @Override
+    public void handOverDelayed(int records, Duration patience) {
+        tell(observer -> observer.handOverDelayed(records, patience));
+    }
+
+    @Override
     public void outageStarted(String reason) {
         tell(observer -> observer.outageStarted(reason));
     }

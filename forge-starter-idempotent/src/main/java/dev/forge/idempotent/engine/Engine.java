@@ -1,8 +1,12 @@
 package dev.forge.idempotent.engine;
 
+import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.spi.Digest;
+import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
+import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -15,9 +19,8 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one state machine behind every kind of call.
@@ -36,7 +39,7 @@ import java.util.function.LongSupplier;
  * table and sends the {@link Backlog} again.
  *
  * <p>A finished record that the store has confirmed moves on to the {@link RecentRecords}. These count only when the store
- * does not answer or may have lost them, and in the second case the {@link Recovery} writes them back.
+ * does not answer or has lost them, and in the second case the {@link Recovery} writes them back.
  *
  * <p>Nothing here blocks, except {@link #drain}.
  */
@@ -49,8 +52,29 @@ public final class Engine implements AutoCloseable {
      * What this instance holds at most.
      *
      * @param maxExecution how long a key is held for work that has left its thread
+     * @param maxUnconfirmedBytes for the results that are too large to count as part of their records
      */
-    public record Limits(Duration maxExecution, int maxUnconfirmed, long maxUnconfirmedBytes) {}
+    public record Limits(Duration maxExecution, int maxUnconfirmed, long maxUnconfirmedBytes) {
+
+        /** The heap that an unconfirmed record takes at most, with its claim and a small result. A recent one takes half. */
+        private static final int RECORD_BYTES = 1000;
+
+        private static final long DEFAULT_RESULT_BYTES = 32 << 20;
+
+        /**
+         * Limits under which records and results together fit into {@code maxBytes}. A quarter at least is left to results.
+         *
+         * @param maxBytes null for an eighth of the heap at most
+         */
+        public static Limits of(Duration maxExecution, int maxRecords, @Nullable Long maxBytes, long heap) {
+            long wanted = (long) maxRecords * RECORD_BYTES;
+            long bytes = maxBytes != null
+                    ? maxBytes
+                    : Math.min(heap / 8, wanted + Math.max(wanted / 3 + 4, DEFAULT_RESULT_BYTES));
+            int records = (int) Math.min(maxRecords, bytes / 4 * 3 / RECORD_BYTES);
+            return new Limits(maxExecution, records, bytes - (long) records * RECORD_BYTES);
+        }
+    }
 
     final RecordStore store;
     final Observer observer;
@@ -60,6 +84,7 @@ public final class Engine implements AutoCloseable {
     final Outage outage;
     final Backlog backlog;
     final RecentRecords recent;
+    final ForgetMarks marks;
     final Recovery recovery;
     final AtomicInteger waiting = new AtomicInteger();
     final ScheduledExecutorService timer;
@@ -80,6 +105,7 @@ public final class Engine implements AutoCloseable {
         this.outage = new Outage(store, observer, nanoTime);
         this.backlog = new Backlog(this);
         this.recent = new RecentRecords(limits, backlog);
+        this.marks = new ForgetMarks(store);
         this.recovery = new Recovery(this);
         Futures.repeat(timer, TICK, this::tick);
     }
@@ -102,9 +128,9 @@ public final class Engine implements AutoCloseable {
         }
         Recovery.Recall recall = recovery.recall(key);
         return store.read(key)
-                .thenApply(found -> found.isPresent() && !found.get().isRunning()
-                        ? found
-                        : Optional.ofNullable(recovery.missing(recall)).or(() -> found))
+                .thenCompose(found -> found.isPresent() && !found.get().isRunning()
+                        ? CompletableFuture.completedFuture(found)
+                        : recovery.missing(recall).thenApply(lost -> lost.or(() -> found)))
                 .exceptionallyCompose(failure -> {
                     StoredRecord remembered = Outage.of(failure) == null ? null : recovery.remembered(recall);
                     return remembered == null
@@ -127,27 +153,50 @@ public final class Engine implements AutoCloseable {
         });
     }
 
+    /**
+     * Stores leave to make one call, such as a token, and tells whether it could. It lives for the policy's {@code expire}.
+     * In an outage it is kept here and stored afterwards, unless the policy fails closed.
+     */
+    public CompletableFuture<Boolean> permit(String operation, Digest key, Policy policy) {
+        // The claim's own record is proof enough, and lasts as long, so nothing depends on the completion.
+        Duration life = policy.expire().compareTo(policy.lease()) > 0 ? policy.expire() : policy.lease();
+        Policy lasting = new Policy(policy.expire(), life, Duration.ZERO, policy.failClosed());
+        return claim(new ClaimRequest(
+                        operation, key, Fingerprint.NONE, null, Mode.REJECT, lasting, ClaimRequest.Purpose.PERMIT))
+                .thenApply(result -> {
+                    if (result instanceof Claim claim) {
+                        claim.complete(Result.NONE);
+                    }
+                    return result instanceof Claim;
+                });
+    }
+
+    /**
+     * Looks a {@link #permit} up in the same round trip as the claim that uses it, which has just been sent. If the store
+     * may have lost records meanwhile, that claim may have won only because an earlier use is gone, so it looks again.
+     */
+    public CompletableFuture<Boolean> isPermitted(Digest key, CompletableFuture<?> claimed) {
+        long before = store.epoch();
+        return findForCall(key)
+                .thenCompose(found -> claimed.handle((result, failure) -> found))
+                .thenCompose(
+                        found -> store.epoch() == before ? CompletableFuture.completedFuture(found) : findForCall(key))
+                .thenApply(Optional::isPresent);
+    }
+
     /** Frees the key of a finished call, and tells whether there was one. */
     public CompletableFuture<Boolean> forget(Digest key) {
         Claim local = table.get(key);
         CompletableFuture<Boolean> forgottenHere =
                 local == null ? CompletableFuture.completedFuture(false) : local.forget();
         return forgottenHere
-                .thenCombine(recovery.forget(key), Boolean::logicalOr)
-                .thenCompose(here -> store.forget(key).thenApply(there -> here || there));
+                .thenCombine(recovery.forgetHere(key), Boolean::logicalOr)
+                .thenCompose(here -> recovery.forgetThere(key).thenApply(there -> here || there));
     }
 
-    /** Puts a finished record in the place of a key's own. When it is written back, the greater owner is the later. */
+    /** Puts a finished record in the place of a key's own. */
     public CompletableFuture<?> overwrite(Digest key, long likelyOwner, StoredRecord finished, Duration expire) {
-
-        long expiresAt = nanoTime.getAsLong() + expire.toNanos();
-        long sentIn = store.epoch();
-        // The record that is replaced must not be the one that is written back after a loss.
-        return recovery.forget(key)
-                .thenCompose(here -> store.replace(key, likelyOwner, finished, expire))
-                // One that the store has missed counts as sent in an earlier epoch, and so is written back.
-                .whenComplete((written, failure) ->
-                        recovery.remember(key, finished, expiresAt, failure == null ? sentIn : sentIn - 1, true));
+        return store.replace(key, likelyOwner, finished, expire);
     }
 
     /** Forgets what this instance holds, as a restart would. Calls that still run record nothing. For the test kit. */
@@ -169,12 +218,6 @@ public final class Engine implements AutoCloseable {
         return waiting.get();
     }
 
-    /** Whether the completion of a call that has ended is on its way to the store. */
-    public boolean isConfirming() {
-        return table.values().stream()
-                .anyMatch(claim -> !claim.isReleased() && backlog.ownedBy(claim.running.owner()) == null);
-    }
-
     /** Completions and releases that the store has yet to accept. */
     public int unconfirmed() {
         return backlog.size();
@@ -185,28 +228,20 @@ public final class Engine implements AutoCloseable {
         return outage.reason();
     }
 
+    /** What the store says of its evictions. */
+    public RecordStore.Eviction eviction() {
+        return store.eviction();
+    }
+
     /**
-     * Waits for running calls to end and for the store to confirm them, and then lets the recent records go.
+     * Waits for running calls to end and for the store to have every record, and then lets the recent records go.
      *
      * @param patience how long to wait for the running calls
      * @param storePatience how long to wait after that for the store
-     * @return how many records the store did not get
+     * @return how many calls the store did not get, or may have lost
      */
     public int drain(Duration patience, Duration storePatience) {
-        waitUntil(() -> running() == 0, patience);
-        waitUntil(() -> table.isEmpty() && backlog.size() == 0 && !recovery.isWritingBack(), storePatience);
-        // Or the heartbeat would open the connection again that a stopped application has closed.
-        recent.clear();
-        return table.size();
-    }
-
-    private static void waitUntil(BooleanSupplier condition, Duration patience) {
-        long deadline = System.nanoTime() + patience.toNanos();
-        while (!condition.getAsBoolean()
-                && System.nanoTime() - deadline < 0
-                && !Thread.currentThread().isInterrupted()) {
-            LockSupport.parkNanos(TICK.toNanos() / 10);
-        }
+        return new HandOver(this).run(patience, storePatience);
     }
 
     /** Stops the ticks. Waits that have begun still end at their time. */

@@ -144,7 +144,13 @@ public final class GroupAttempt {
             Policy patient = asked.policy().withWaitFor(RIVAL_PATIENCE);
             follow(
                     engine.claim(new ClaimRequest(
-                            asked.operation(), asked.key(), asked.fingerprint(), asked.parent(), Mode.REPLAY, patient)),
+                            asked.operation(),
+                            asked.key(),
+                            asked.fingerprint(),
+                            asked.parent(),
+                            Mode.REPLAY,
+                            patient,
+                            asked.purpose())),
                     true);
         } else {
             foundUnder = asked.key();

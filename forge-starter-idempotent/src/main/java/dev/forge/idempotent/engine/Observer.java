@@ -49,6 +49,12 @@ public interface Observer {
     /** The store may have restarted or failed over, so this instance writes back the records of its last {@code window}. */
     default void recoveryStarted(Duration window) {}
 
+    /** The store had lost a finished call's record, and this instance writes it back. Older ones may be gone for good. */
+    default void recordLost(Digest key) {}
+
+    /** The application is stopping, and waits for up to {@code patience} more to hand this many records to the store. */
+    default void handOverDelayed(int records, Duration patience) {}
+
     default void outageStarted(String reason) {}
 
     /**

@@ -21,6 +21,7 @@ final class Outage {
     private final LongAdder dropped = new LongAdder();
     private volatile @Nullable String reason;
     private volatile boolean failedSinceCheck;
+    private volatile boolean everAnswered;
     private long startedAt;
     private long reportedAt;
 
@@ -40,6 +41,17 @@ final class Outage {
         if (reason == null) {
             start(String.valueOf(failure.getMessage()));
         }
+    }
+
+    void noteAnswer() {
+        // Every call passes here, and a write would have their cores contend for the field.
+        if (!everAnswered) {
+            everAnswered = true;
+        }
+    }
+
+    boolean hasEverAnswered() {
+        return everAnswered;
     }
 
     void countAffected() {

@@ -14,23 +14,27 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // The outcome goes to the future that is returned.
 final class RecentRecord {
 
+    /** The store's clock may end a record this much earlier than ours. */
+    private static final long EXPIRY_SLACK_NANOS = 100_000_000;
+
     final long number;
     final long acceptedAt;
     final long expiresAt;
 
-    /** Whether it takes the place of an earlier finished record. */
-    final boolean replaces;
+    /** Whether it is one of the {@link ForgetMarks}, and no call's record. */
+    final boolean isMark;
 
     volatile long previous;
 
-    /** The store's epoch before it was last sent this record. In any other, the store may lack it. */
-    volatile long epoch;
+    /** The {@link Recovery#generation} before it was last sent. In any other, the store may lack it. */
+    volatile long generation;
 
     private final long high;
     private final long low;
     private final byte[] head;
     private volatile Result result;
     private volatile boolean forgotten;
+    private boolean lost;
     private CompletableFuture<Boolean> writing = CommandQueue.NOTHING_TO_SEND;
 
     RecentRecord(
@@ -39,9 +43,9 @@ final class RecentRecord {
             StoredRecord record,
             long acceptedAt,
             long expiresAt,
-            long epoch,
-            boolean replaces) {
-        this.replaces = replaces;
+            long generation,
+            boolean isMark) {
+        this.isMark = isMark;
         this.number = number;
         this.high = key.high();
         this.low = key.low();
@@ -49,7 +53,7 @@ final class RecentRecord {
         this.result = record.result();
         this.acceptedAt = acceptedAt;
         this.expiresAt = expiresAt;
-        this.epoch = epoch;
+        this.generation = generation;
     }
 
     Digest key() {
@@ -63,11 +67,30 @@ final class RecentRecord {
     /** Null if it was forgotten or has expired. */
     @Nullable
     StoredRecord record(long now) {
-        if (forgotten || expiresAt - now <= 0) {
+        if (!isLive(now)) {
             return null;
         }
         StoredRecord bare = StoredRecord.decode(head);
         return new StoredRecord(bare.state(), bare.owner(), bare.fingerprint(), bare.parent(), result);
+    }
+
+    long owner() {
+        return StoredRecord.decode(head).owner();
+    }
+
+    boolean isLive(long now) {
+        return !forgotten && expiresAt - now > 0;
+    }
+
+    boolean isAboutToExpire(long now) {
+        return expiresAt - now < EXPIRY_SLACK_NANOS;
+    }
+
+    /** True the first time alone, so that a loss is counted once. */
+    synchronized boolean noteLost() {
+        boolean first = !lost;
+        lost = true;
+        return first;
     }
 
     int weight() {
@@ -83,12 +106,12 @@ final class RecentRecord {
         return freed;
     }
 
-    /** Runs the command, unless one is on its way. The future never fails, and tells whether the store accepted it. */
+    /** Runs the command, unless one is on its way. The future never fails, and tells whether it ran and was accepted. */
     CompletableFuture<Boolean> write(Supplier<CompletableFuture<Boolean>> command) {
         CompletableFuture<Boolean> mine = new CompletableFuture<>();
         synchronized (this) {
             if (!writing.isDone()) {
-                return writing;
+                return CompletableFuture.completedFuture(false);
             }
             writing = mine;
         }

@@ -40,8 +40,9 @@ final class RecentRecords {
         this.buckets = new AtomicLongArray(2 * Integer.highestOneBit(ring.length()));
     }
 
-    void add(Digest key, StoredRecord record, long now, long expiresAt, long epoch, boolean replaces) {
-        RecentRecord added = new RecentRecord(newest.incrementAndGet(), key, record, now, expiresAt, epoch, replaces);
+    void add(Digest key, StoredRecord record, long now, long expiresAt, long generation, boolean isMark) {
+        RecentRecord added =
+                new RecentRecord(newest.incrementAndGet(), key, record, now, expiresAt, generation, isMark);
         release(ring.getAndSet(slot(added.number), added));
         int bucket = bucket(key);
         do {
@@ -82,6 +83,16 @@ final class RecentRecords {
 
     long size() {
         return newest() - oldest() + 1;
+    }
+
+    /** How many records of calls have neither expired nor been forgotten. */
+    int countCalls(long now) {
+        int count = 0;
+        for (long number = oldest(); number <= newest(); number++) {
+            RecentRecord record = at(number);
+            count += record != null && !record.isMark && record.isLive(now) ? 1 : 0;
+        }
+        return count;
     }
 
     /** Gives way to the backlog, whose records exist nowhere else. */

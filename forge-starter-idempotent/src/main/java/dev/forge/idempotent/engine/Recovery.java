@@ -1,19 +1,23 @@
 package dev.forge.idempotent.engine;
 
 import static dev.forge.idempotent.engine.CommandQueue.NOTHING_TO_SEND;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Repairs a store that may have lost records, which it shows by a new epoch. This instance then writes its
- * {@link RecentRecords} back, and for a short grace period starts no call, since the other instances are writing theirs.
+ * Notices that the store may have lost records, and has the {@link WriteBack} repair that from the {@link RecentRecords}.
+ *
+ * <p>A restart or a failover shows as a new epoch of the store. Every instance sees it at about the same time, so each
+ * starts no call for a short grace period, while the others write their records. An eviction or a flush shows only when
+ * a remembered record is found missing. No other instance knows of that, so there is no grace period.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // What is not confirmed stays for the next tick.
 final class Recovery {
@@ -22,51 +26,57 @@ final class Recovery {
     static final Duration GRACE = Duration.ofSeconds(1);
     static final Duration HEARTBEAT = Duration.ofMillis(400);
 
-    /** The first half of the keys that a heartbeat reads. No record has them. */
+    /** The first half of the keys that a heartbeat reads. No call has them. */
     static final long HEARTBEAT_KEYS = -1;
 
     private static final Recall NOTHING = new Recall(null, 0);
 
     /**
      * What was remembered of a key before a command was sent. A write-back can be confirmed while the answer to an
-     * earlier claim, that the key is free, is still on its way; so that answer is judged by the epoch noted here.
+     * earlier claim, that the key is free, is still on its way; so that answer is judged by the generation noted here.
      */
-    record Recall(@Nullable RecentRecord recent, long epoch) {}
+    record Recall(@Nullable RecentRecord recent, long generation) {}
 
     private final Engine engine;
     private final RecentRecords recent;
+    private final WriteBack writeBack;
+
     private volatile long epoch;
     private volatile CompletableFuture<Boolean> grace = NOTHING_TO_SEND;
     private long graceEndsAt;
 
-    /** Whether another round of writing back is needed after this one. */
-    private volatile boolean again;
+    /** Losses that came with no new epoch. One counts in each window at most, since Redis may go on evicting. */
+    private volatile long silentLosses;
 
-    /** The number of the next record to write back in this round, which goes from the newest to the oldest. */
-    private volatile long cursor;
-
-    private volatile boolean sending;
+    private long silentLossAt;
     private volatile boolean beating;
     private long beatAt;
 
     Recovery(Engine engine) {
         this.engine = engine;
         this.recent = engine.recent;
+        this.writeBack = new WriteBack(engine);
         this.epoch = engine.store.epoch();
         this.beatAt = now();
+        this.silentLossAt = beatAt - WINDOW.toNanos();
     }
 
-    /** Keeps a finished record, which was sent to the store in this epoch. */
-    void remember(Digest key, StoredRecord record, long expiresAt, long sentIn, boolean replaces) {
-        recent.add(key, record, now(), expiresAt, sentIn, replaces);
-        if (sentIn != engine.store.epoch()) {
-            again = true;
+    /** Grows with each loss. What the store accepted in an earlier generation must be sent again. */
+    long generation() {
+        return engine.store.epoch() + silentLosses;
+    }
+
+    /** Keeps a finished record or a mark, which was sent to the store in this generation. */
+    void remember(Digest key, StoredRecord record, long expiresAt, long sentIn, boolean isMark) {
+        recent.add(key, record, now(), expiresAt, sentIn, isMark);
+        if (sentIn != generation()) {
+            writeBack.requestRound();
         }
     }
 
     Recall recall(Digest key) {
         RecentRecord record = recent.find(key);
-        return record == null ? NOTHING : new Recall(record, record.epoch);
+        return record == null ? NOTHING : new Recall(record, record.generation);
     }
 
     /** What to go by when the store does not answer. */
@@ -76,31 +86,80 @@ final class Recovery {
     }
 
     /**
-     * Judges the store's answer that a key has no finished record. If the store may have lost it, it is written back
-     * and returned. If not, somebody has deleted it, and it must not come back with a later loss.
+     * Judges the store's answer that a key has no finished record. If it has lost the one that is remembered, that is
+     * written back and returned. The future never fails.
      */
-    @Nullable
-    StoredRecord missing(Recall recall) {
-        RecentRecord record = recall.recent();
-        if (record == null) {
-            return null;
+    CompletableFuture<Optional<StoredRecord>> missing(Recall recall) {
+        RecentRecord recentRecord = recall.recent();
+        StoredRecord record = remembered(recall);
+        if (recentRecord == null || record == null) {
+            return completedFuture(Optional.empty());
         }
-        if (recall.epoch() == engine.store.epoch()) {
-            record.forget();
-            return null;
-        }
-        writeBack(record);
-        return remembered(recall);
+        boolean unexplained = recall.generation() == generation();
+        boolean deleted = unexplained && (!engine.store.mayDropRecords() || recentRecord.isAboutToExpire(now()));
+        return Futures.NOW
+                .thenCompose(now ->
+                        deleted ? completedFuture(true) : engine.marks.enforce(recentRecord.key(), record.owner()))
+                .handle((forgotten, failure) -> {
+                    if (failure == null && forgotten) {
+                        recentRecord.forget();
+                    } else if (failure == null) {
+                        reportLost(recentRecord);
+                        noteSilentLoss(unexplained);
+                    }
+                    writeBack.send(recentRecord.record(now()) == null ? List.of() : List.of(recentRecord));
+                    return Optional.ofNullable(remembered(recall));
+                });
     }
 
-    /** Ends when nothing can bring the record back, and tells whether the store may have been without it. */
-    CompletableFuture<Boolean> forget(Digest key) {
+    void reportLost(RecentRecord record) {
+        if (record.noteLost()) {
+            engine.observer.recordLost(record.key());
+        }
+    }
+
+    /** Where one record has gone, others probably have too. */
+    private synchronized void noteSilentLoss(boolean unexplained) {
+        if (unexplained && now() - silentLossAt >= WINDOW.toNanos()) {
+            silentLossAt = now();
+            silentLosses = silentLosses + 1;
+            writeBack.requestRound();
+        }
+    }
+
+    /** Ends when this instance cannot write the key's record back, and tells whether it remembered one. */
+    CompletableFuture<Boolean> forgetHere(Digest key) {
         RecentRecord record = recent.find(key);
         if (record == null) {
-            return CompletableFuture.completedFuture(false);
+            return completedFuture(false);
         }
-        boolean onlyHere = record.epoch != engine.store.epoch() && record.record(now()) != null;
+        boolean onlyHere = record.generation != generation() && record.record(now()) != null;
         return record.forget().thenApply(written -> onlyHere);
+    }
+
+    /** Deletes the key's finished record from the store for good, and tells whether there was one. */
+    CompletableFuture<Boolean> forgetThere(Digest key) {
+        // Just after a loss, the record may be about to be written back.
+        return engine.store
+                .read(key)
+                .thenCompose(found ->
+                        isInGrace() ? grace().thenCompose(ended -> engine.store.read(key)) : completedFuture(found))
+                .thenCompose(found -> found.isEmpty() || found.get().isRunning()
+                        ? completedFuture(false)
+                        : markAndDelete(key, found.get().owner()))
+                // No instance remembers a value that is no record.
+                .exceptionallyCompose(failure -> Outage.of(failure) == null
+                        ? engine.store.forget(key)
+                        : CompletableFuture.failedFuture(failure));
+    }
+
+    private CompletableFuture<Boolean> markAndDelete(Digest key, long owner) {
+        long sentIn = generation();
+        StoredRecord mark = ForgetMarks.mark(key, owner);
+        return engine.marks.apply(mark).thenApply(deleted -> {
+            remember(ForgetMarks.keyOfMark(key, owner), mark, now() + ForgetMarks.LIFE.toNanos(), sentIn, true);
+            return true;
+        });
     }
 
     /** Ends with the grace period, so it has nearly always ended. */
@@ -109,6 +168,10 @@ final class Recovery {
             engine.observer.recoveryStarted(WINDOW);
         }
         return grace;
+    }
+
+    boolean isInGrace() {
+        return !grace().isDone();
     }
 
     /** False if another thread has just done it. */
@@ -120,21 +183,21 @@ final class Recovery {
             if (grace.isDone() && !engine.timer.isShutdown()) {
                 grace = new CompletableFuture<>();
             }
-            again = true;
+            writeBack.requestRound();
             epoch = current;
         }
         return begins;
     }
 
     boolean isWritingBack() {
-        return again || cursor > 0 || sending;
+        return writeBack.isBusy();
     }
 
     void tick() {
-        if (!grace().isDone()) {
+        if (isInGrace()) {
             endGrace(false);
         }
-        writeBack();
+        writeBack.proceed();
         recent.makeRoom();
         heartbeat();
     }
@@ -151,77 +214,6 @@ final class Recovery {
         ended.complete(true);
     }
 
-    /** Sends a batch, and goes on at once while that gets anywhere. Runs on the timer. */
-    private void writeBack() {
-        if (sending || !isWritingBack()) {
-            return;
-        }
-        sending = true;
-        engine.sendOn(nextBatch().stream().map(this::writeBack).toList(), () -> sending = false, this::writeBack);
-    }
-
-    private List<RecentRecord> nextBatch() {
-        long next = cursor;
-        if (next == 0) {
-            again = false;
-            next = recent.newest();
-        }
-        long current = engine.store.epoch();
-        List<RecentRecord> batch = new ArrayList<>();
-        for (long bytes = 0; next >= recent.oldest() && Backlog.hasRoom(batch.size(), bytes); next--) {
-            RecentRecord record = recent.at(next);
-            if (record != null && record.epoch != current && recent.find(record.key()) == record) {
-                batch.add(record);
-                bytes += record.weight();
-            }
-        }
-        cursor = next >= recent.oldest() ? next : 0;
-        return batch;
-    }
-
-    private CompletableFuture<Boolean> writeBack(RecentRecord record) {
-        return record.write(() -> send(record)).thenApply(accepted -> {
-            if (record.epoch != engine.store.epoch()) {
-                again = true;
-            }
-            return accepted;
-        });
-    }
-
-    /** A completion also replaces a running record, which is what a replica that was behind may have. */
-    private CompletableFuture<Boolean> send(RecentRecord recentRecord) {
-        long sentIn = engine.store.epoch();
-        long now = now();
-        StoredRecord record = recentRecord.record(now);
-        CompletableFuture<?> reply = record == null
-                ? NOTHING_TO_SEND
-                : makeWay(recentRecord, record)
-                        .thenCompose(free -> engine.store.complete(
-                                recentRecord.key(),
-                                StoredRecord.running(record.owner(), record.fingerprint()),
-                                record,
-                                Duration.ofNanos(recentRecord.expiresAt - now)));
-        return reply.handle((held, failure) -> {
-            boolean accepted = Outage.of(failure) == null;
-            if (accepted) {
-                recentRecord.epoch = sentIn;
-            }
-            return accepted;
-        });
-    }
-
-    /** Or an earlier "disable" would stay the latest in place of this "enable", and the next would be its duplicate. */
-    private CompletableFuture<Boolean> makeWay(RecentRecord recentRecord, StoredRecord record) {
-        Digest key = recentRecord.key();
-        return !recentRecord.replaces
-                ? NOTHING_TO_SEND
-                : engine.store
-                        .read(key)
-                        .thenCompose(found -> found.isPresent() && found.get().owner() < record.owner()
-                                ? engine.store.forget(key)
-                                : NOTHING_TO_SEND);
-    }
-
     /**
      * An instance without traffic must notice a restart too. And records age only while the store is seen to be the
      * same, or a failover that takes a minute would outlast all that it should get back.
@@ -232,21 +224,24 @@ final class Recovery {
             return;
         }
         beatAt = now;
-        long sentIn = epoch;
-        // Each has another key, to reach each shard of a Cluster in time.
-        CompletableFuture<Optional<StoredRecord>> reply = engine.store.read(new Digest(HEARTBEAT_KEYS, now));
         beating = true;
-        reply.whenCompleteAsync(
-                (nothing, failure) -> {
-                    beating = false;
-                    if (failure == null
-                            && engine.store.epoch() == sentIn
-                            && !isWritingBack()
-                            && engine.store.trouble().isEmpty()) {
-                        recent.evictBefore(now - WINDOW.toNanos());
-                    }
-                },
-                engine.timer);
+        storeHasAll()
+                .thenAcceptAsync(
+                        hasAll -> {
+                            beating = false;
+                            if (hasAll && engine.store.trouble().isEmpty()) {
+                                recent.evictBefore(now - WINDOW.toNanos());
+                            }
+                        },
+                        engine.timer);
+    }
+
+    /** Asks whether the store answers, and is the one that has accepted every recent record. It never fails. */
+    CompletableFuture<Boolean> storeHasAll() {
+        // Each read has another key, to reach each shard of a Cluster in time.
+        return Futures.NOW
+                .thenCompose(now -> engine.store.read(new Digest(HEARTBEAT_KEYS, now())))
+                .handle((nothing, failure) -> failure == null && engine.store.epoch() == epoch && !isWritingBack());
     }
 
     private long now() {

@@ -22,11 +22,12 @@ import org.springframework.core.env.Environment;
 final class IdempotentActuatorAutoConfiguration {
 
     @Bean
-    StoreHealth forgeIdempotencyStoreHealth(Engine engine, GlobalSwitch globalSwitch, Environment environment) {
+    StoreHealth forgeIdempotencyStoreHealth(
+            Engine engine, Statistics statistics, GlobalSwitch globalSwitch, Environment environment) {
         OnUnavailable setting = Binder.get(environment)
                 .bind("idempotent.on-unavailable", OnUnavailable.class)
                 .orElse(OnUnavailable.PROCEED);
-        return new StoreHealth(engine, globalSwitch, setting == OnUnavailable.FAIL);
+        return new StoreHealth(engine, statistics, globalSwitch, setting == OnUnavailable.FAIL);
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -8,17 +8,46 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The log: operations and key digests, never a payload. */
-final class LogObserver implements Observer {
+final class LogObserver implements Observer, AutoCloseable {
 
     private static final Log duplicates = LogFactory.getLog("dev.forge.idempotent.duplicates");
     private static final Log log = LogFactory.getLog("dev.forge.idempotent.store");
 
+    private final Repeats duplicateLines = new Repeats((what, more) -> duplicates.info(
+            more + " more duplicates " + (what == null ? "with other keys" : what) + " were not logged one by one"));
+    private final Repeats lossLines =
+            new Repeats((what, more) -> log.warn("The idempotency store had lost " + more + " more records"));
+
     @Override
     public void called(String operation, @Nullable Digest key, String outcome) {
         if (duplicates.isInfoEnabled() && Observer.isDuplicate(outcome)) {
-            duplicates.info(
-                    "Duplicate of " + OperationNames.printable(operation) + " with key " + key + ": " + outcome);
+            String what = "of " + OperationNames.printable(operation) + " with key " + key + ": " + outcome;
+            if (duplicateLines.admit(what)) {
+                duplicates.info("Duplicate " + what);
+            }
         }
+    }
+
+    @Override
+    public void recordLost(Digest key) {
+        if (lossLines.admit("")) {
+            log.warn("The idempotency store had lost the record of key " + key
+                    + ", by a restart, a failover, an eviction or a flush."
+                    + " This instance has written it back. Duplicates of older calls can run again.");
+        }
+    }
+
+    @Override
+    public void handOverDelayed(int records, Duration patience) {
+        log.warn("The idempotency store may lack " + records
+                + " records that only this instance can give it. The shutdown waits" + " for up to "
+                + patience.toMillis() + " ms more (idempotent.unconfirmed.shutdown-timeout).");
+    }
+
+    @Override
+    public void close() {
+        duplicateLines.sumUp();
+        lossLines.sumUp();
     }
 
     @Override

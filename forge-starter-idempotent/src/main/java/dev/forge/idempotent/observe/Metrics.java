@@ -27,6 +27,22 @@ record Metrics(Statistics statistics, EventObserver events, Engine engine, Globa
                 "1 during an outage",
                 () -> engine.outage().isPresent() ? 1 : 0);
         gauge(registry, "enabled", "1 while the switch is on", () -> globalSwitch.isOn() ? 1 : 0);
+        gauge(
+                registry,
+                "store.evicting",
+                "1 while Redis has a policy that evicts",
+                () -> engine.eviction().policy() == null ? 0 : 1);
+        FunctionCounter.builder(
+                        "idempotent.store.evictions",
+                        engine,
+                        same -> same.eviction().keys())
+                .description("Keys that Redis has evicted")
+                .register(registry);
+        counter(
+                registry,
+                "records.lost",
+                "Finished records that the store had lost, and were written back",
+                statistics.lostRecords);
         counter(registry, "outages", "Outages of the store", statistics.outages);
         counter(registry, "leases.lost", "Running calls whose record was gone", statistics.lostLeases);
         counter(registry, "events.dropped", "Events that listeners were too slow for", events.dropped);

@@ -27,6 +27,7 @@ public final class Statistics implements Observer, Integration {
     static final int MAX_UNDECLARED = 100;
 
     final LongAdder lostLeases = new LongAdder();
+    final LongAdder lostRecords = new LongAdder();
     final LongAdder outages = new LongAdder();
 
     private final Set<String> declared = ConcurrentHashMap.newKeySet();
@@ -58,6 +59,11 @@ public final class Statistics implements Observer, Integration {
     @Override
     public void leaseLost(String operation, Digest key) {
         lostLeases.increment();
+    }
+
+    @Override
+    public void recordLost(Digest key) {
+        lostRecords.increment();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
+import dev.forge.idempotent.spi.RecordStore.Eviction;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -12,7 +13,7 @@ import java.util.function.BiFunction;
  *
  * @param failClosed whether an outage refuses calls by default
  */
-record StoreHealth(Engine engine, GlobalSwitch globalSwitch, boolean failClosed) {
+record StoreHealth(Engine engine, Statistics statistics, GlobalSwitch globalSwitch, boolean failClosed) {
 
     /** Hands the status code and the details to what makes Boot's health of them. */
     <T> T report(BiFunction<String, Map<String, Object>, T> health) {
@@ -22,6 +23,12 @@ record StoreHealth(Engine engine, GlobalSwitch globalSwitch, boolean failClosed)
         details.put("degraded", outage.isPresent());
         outage.ifPresent(reason -> details.put("reason", reason));
         details.put("unconfirmed", engine.unconfirmed());
+        details.put("lostRecords", statistics.lostRecords.sum());
+        Eviction eviction = engine.eviction();
+        details.put("evictedKeys", eviction.keys());
+        if (eviction.policy() != null) {
+            details.put("evictionPolicy", eviction.policy());
+        }
         return health.apply(outage.isPresent() && failClosed ? "DOWN" : "UP", details);
     }
 }

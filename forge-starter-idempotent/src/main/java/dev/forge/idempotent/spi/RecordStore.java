@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where records live. Each command is atomic, safe to repeat, and never blocks. Its future ends within the store's own
@@ -27,6 +28,17 @@ public interface RecordStore extends AutoCloseable {
 
     /** Deletes anything but a running record, and tells whether it did. */
     CompletableFuture<Boolean> forget(Digest key);
+
+    /**
+     * Deletes the key's record if it is finished and of this owner, and tells whether it did. Override it with one atomic
+     * command if you can: between these two, a later call's record can take the place of the one that is meant.
+     */
+    default CompletableFuture<Boolean> forget(Digest key, long owner) {
+        return read(key)
+                .thenCompose(found -> found.isPresent() && found.get().owner() == owner
+                        ? forget(key)
+                        : CompletableFuture.completedFuture(false));
+    }
 
     /**
      * Writes a finished record over another, under a key that is never claimed. A command of it that arrives after its future
@@ -56,6 +68,27 @@ public interface RecordStore extends AutoCloseable {
         return 0;
     }
 
+    /**
+     * Whether a record can vanish with no new {@link #epoch}, as by an eviction. If so, the engine puts back a recent record
+     * that it finds missing, unless it has been forgotten through the engine. If not, it takes the record as deleted on purpose.
+     */
+    default boolean mayDropRecords() {
+        return false;
+    }
+
+    /** What was last heard of evictions, for metrics and health. It sends no command. */
+    default Eviction eviction() {
+        return Eviction.NONE;
+    }
+
+    /**
+     * Asks whether every server answers and none seems to be in a failover. Until it is so, an application that is stopping
+     * waits, since it may have to write its records back.
+     */
+    default CompletableFuture<Boolean> isSteady() {
+        return CompletableFuture.completedFuture(true);
+    }
+
     /** What is wrong, while any part of the store is known to be down. */
     default Optional<String> trouble() {
         return Optional.empty();
@@ -63,6 +96,17 @@ public interface RecordStore extends AutoCloseable {
 
     @Override
     default void close() {}
+
+    /**
+     * How the store makes room when it is full.
+     *
+     * @param policy the setting by which it drops records; null if it drops none
+     * @param keys how many keys it has dropped since this application started, other applications' too
+     */
+    record Eviction(@Nullable String policy, long keys) {
+
+        public static final Eviction NONE = new Eviction(null, 0);
+    }
 
     /** Who held the key when an owner's command arrived. */
     enum Held {

@@ -62,11 +62,11 @@ class ClaimTest extends TwoEngines {
         Claim claim = wins(one, REPLAY);
         link.fault = FaultyStore.Fault.SLOW;
         assertThat(claim.complete(RESULT)).isNotDone();
-        assertThat(one.isConfirming()).isTrue();
+        assertThat(one.table).containsKey(KEY);
         assertReplayed(one.claim(REPLAY));
 
         link.reply();
-        assertThat(one.isConfirming()).isFalse();
+        assertThat(one.table).isEmpty();
     }
 
     @Test
@@ -145,6 +145,19 @@ class ClaimTest extends TwoEngines {
 
         assertFound(two.claim(REJECT), KeyState.RUNNING);
         assertThat(news).containsExactly("lost pay");
+    }
+
+    @Test
+    void lostLeaseOfACallInTheLedgerIsNoAlarm() {
+        Claim claim = wins(
+                one,
+                new ClaimRequest(
+                        "pay", KEY, Fingerprint.NONE, null, Mode.REJECT, POLICY, ClaimRequest.Purpose.CALL_IN_LEDGER));
+        shared.clear();
+        succeeds(claim);
+
+        assertReplayed(two.claim(REJECT));
+        assertThat(news).isEmpty();
     }
 
     @Test

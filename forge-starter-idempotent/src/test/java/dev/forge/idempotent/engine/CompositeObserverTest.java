@@ -30,12 +30,21 @@ class CompositeObserverTest {
         all.timed("pay", 1);
         all.leaseLost("pay", new Digest(0, 1));
         all.recoveryStarted(Duration.ZERO);
+        all.recordLost(new Digest(0, 1));
+        all.handOverDelayed(1, Duration.ZERO);
         all.outageStarted("refused");
         all.outageContinues(Duration.ZERO, 1, 0);
         all.outageEnded(Duration.ZERO, 1, 0);
 
         assertThat(heard)
                 .containsExactly(
-                        "timed", "leaseLost", "recoveryStarted", "outageStarted", "outageContinues", "outageEnded");
+                        "timed",
+                        "leaseLost",
+                        "recoveryStarted",
+                        "recordLost",
+                        "handOverDelayed",
+                        "outageStarted",
+                        "outageContinues",
+                        "outageEnded");
     }
 }

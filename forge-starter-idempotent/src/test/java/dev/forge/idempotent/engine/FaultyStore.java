@@ -37,6 +37,10 @@ final class FaultyStore implements RecordStore {
     /** Fails whatever {@link #fault} is. */
     String lostCommand = "";
 
+    String unreadableCommand = "";
+    boolean dropsRecords;
+    boolean steady = true;
+
     private final RecordStore store;
     private final Queue<Runnable> replies = new ArrayDeque<>();
 
@@ -51,7 +55,8 @@ final class FaultyStore implements RecordStore {
 
     private <T> CompletableFuture<T> send(String name, Supplier<CompletableFuture<T>> command) {
         commands.add(name);
-        return switch (name.equals(lostCommand) ? Fault.DOWN : fault) {
+        Fault otherwise = name.equals(unreadableCommand) ? Fault.UNREADABLE : fault;
+        return switch (name.equals(lostCommand) ? Fault.DOWN : otherwise) {
             case NONE -> command.get();
             case DOWN -> CompletableFuture.failedFuture(new StoreUnavailableException("down", false));
             case LOSES_REPLIES ->
@@ -109,6 +114,16 @@ final class FaultyStore implements RecordStore {
     @Override
     public CompletableFuture<Boolean> forget(Digest key) {
         return send("forget", () -> store.forget(key));
+    }
+
+    @Override
+    public boolean mayDropRecords() {
+        return dropsRecords;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isSteady() {
+        return CompletableFuture.completedFuture(steady);
     }
 
     @Override

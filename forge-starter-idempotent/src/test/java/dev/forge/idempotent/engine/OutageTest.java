@@ -154,6 +154,21 @@ class OutageTest extends TwoEngines {
     }
 
     @Test
+    void defaultLimitsFollowTheHeapAndASizeCoversRecordsAndResults() {
+        long megabyte = 1 << 20;
+
+        assertThat(Engine.Limits.of(LEASE, 100_000, null, 128 * megabyte))
+                .isEqualTo(new Engine.Limits(LEASE, 12_582, 16 * megabyte - 12_582_000));
+        assertThat(Engine.Limits.of(LEASE, 100_000, null, 8192 * megabyte))
+                .isEqualTo(new Engine.Limits(LEASE, 100_000, 32 * megabyte));
+        assertThat(Engine.Limits.of(LEASE, 500_000, null, 8192 * megabyte).maxUnconfirmed())
+                .isEqualTo(500_000);
+        assertThat(Engine.Limits.of(LEASE, 100, 1_000_000L, megabyte))
+                .isEqualTo(new Engine.Limits(LEASE, 100, 900_000));
+        assertThat(one.eviction().keys()).isZero();
+    }
+
+    @Test
     void outageIsReportedOnceThenAtIntervalsThenAtItsEnd() {
         link.fault = Fault.DOWN;
         succeeds(wins(one, onKey(1)));
@@ -176,6 +191,8 @@ class OutageTest extends TwoEngines {
         succeeds(claim);
         deaf.forCall().called("pay", KEY, Observer.DEGRADED);
         deaf.timed("pay", 1);
+        deaf.recordLost(KEY);
+        deaf.handOverDelayed(1, LEASE);
 
         recover();
         assertReplayed(two.claim(REPLAY));

@@ -9,6 +9,7 @@ import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import dev.forge.idempotent.spi.StoredRecord.Result;
+import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -28,7 +29,7 @@ class RecoveryTest extends TwoEngines {
 
         IntStream.range(0, LIMITS.maxUnconfirmed()).forEach(key -> assertReplayed(two.claim(onKey(key))));
         assertThat(one.recovery.isWritingBack()).isFalse();
-        assertThat(news).isEmpty();
+        assertThat(news).hasSize(LIMITS.maxUnconfirmed()).allMatch(line -> line.startsWith("lost record"));
         time.skip(EXPIRE.minus(Recovery.WINDOW));
         assertFree(two);
     }
@@ -111,9 +112,16 @@ class RecoveryTest extends TwoEngines {
     }
 
     @Test
+    void callerThatBlocksGetsTheReply() {
+        assertThat(one.await(one.claim(REJECT))).isInstanceOf(Claim.class);
+    }
+
+    @Test
     void drainedEngineLeavesTheStoreInPeace() {
         succeeds(wins(one, REJECT));
         one.drain(Duration.ZERO, Duration.ZERO);
+        link.heartbeats = 0;
+
         time.pass(LEASE);
 
         assertThat(link.heartbeats).isZero();
@@ -129,52 +137,60 @@ class RecoveryTest extends TwoEngines {
     }
 
     @Test
-    void healthyStoreAloneAnswersAndWhatItHasForgottenStaysSo() {
+    void shutdownCountsTheRecentRecordsUnlessTheStoreIsKnownToHaveThem() {
         succeeds(wins(one, REJECT));
-        assertThat(now(two.forget(KEY))).isTrue();
-        now(wins(one, REJECT).release());
+        link.fault = Fault.DOWN;
+        assertThat(one.drain(Duration.ZERO, Duration.ofMillis(1001))).isOne();
+        assertThat(news).containsExactly("handing over 1");
 
-        restartEmpty();
-        time.tick();
-        assertFree(two);
-    }
-
-    @Test
-    void recordForgottenHereStaysAwayAndOneForgottenElsewhereComesBack() {
-        succeeds(wins(one, REJECT));
-        succeeds(wins(one, onKey(1)));
-        now(two.forget(onKey(1).key()));
-        restartEmpty();
-        assertThat(now(one.forget(KEY))).isTrue();
-        time.tick();
-
-        assertFree(two);
-        assertReplayed(two.claim(onKey(1)));
-    }
-
-    @Test
-    void forgetWaitsForAWriteBackThatIsOnItsWay() {
-        succeeds(wins(one, REJECT));
-        restartEmpty();
-        link.fault = Fault.SLOW;
-        time.tick();
         link.fault = Fault.NONE;
-        CompletableFuture<Boolean> forgotten = one.forget(KEY);
-        assertThat(link.commands).doesNotContain("forget");
+        succeeds(wins(one, onKey(1)));
+        link.steady = false;
+        assertThat(one.drain(Duration.ZERO, Duration.ZERO)).isOne();
 
-        link.reply();
-        assertThat(now(forgotten)).isTrue();
-        assertFree(two);
+        link.steady = true;
+        succeeds(wins(one, onKey(2)));
+        assertThat(one.drain(Duration.ZERO, Duration.ZERO)).isZero();
+
+        succeeds(wins(one, onKey(3)));
+        restartEmpty();
+        assertThat(one.drain(Duration.ZERO, Duration.ZERO)).isOne();
     }
 
     @Test
-    void overwrittenRecordIsWrittenBackAsItBecame() {
-        now(wins(one, REPLAY).keep());
-        now(one.overwrite(KEY, 0, new StoredRecord(KeyState.DONE, 1, REPLAY.fingerprint(), null, RESULT), EXPIRE));
-        restartEmpty();
-        time.tick();
+    void shutdownWithNothingRememberedAsksNothing() {
+        link.fault = Fault.DOWN;
 
-        assertReplayed(two.claim(REPLAY));
+        assertThat(one.drain(Duration.ZERO, Duration.ofDays(1))).isZero();
+    }
+
+    @Test
+    void permitIsNeitherWrittenBackNorSentAgain() {
+        now(one.permit("token", KEY, POLICY));
+        link.lostCommand = "complete";
+        now(one.permit("token", onKey(1).key(), POLICY));
+        link.lostCommand = "";
+        time.pass(LEASE.multipliedBy(2));
+        assertThat(now(two.isPermitted(onKey(1).key(), Futures.NOW))).isTrue();
+
+        restartEmpty();
+        time.pass(LEASE);
+
+        assertThat(now(one.isPermitted(KEY, Futures.NOW))).isFalse();
+        assertThat(now(one.isPermitted(onKey(1).key(), Futures.NOW))).isFalse();
+    }
+
+    @Test
+    void permitIsLookedUpAgainIfItsClaimMayHaveReachedAnotherServer() {
+        now(two.permit("token", KEY, POLICY));
+        CompletableFuture<Boolean> claimed = new CompletableFuture<>();
+        CompletableFuture<Boolean> permitted = one.isPermitted(KEY, claimed);
+
+        restartEmpty();
+        claimed.complete(true);
+        time.pass(Recovery.GRACE);
+
+        assertThat(now(permitted)).isFalse();
     }
 
     @Test

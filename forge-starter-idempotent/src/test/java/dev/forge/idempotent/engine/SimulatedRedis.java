@@ -8,10 +8,12 @@ import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.store.memory.MemoryRecordStore;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
 /** One server, and links to it on which commands and replies overtake each other, get lost, or arrive too late. */
@@ -31,13 +33,17 @@ final class SimulatedRedis {
 
     final MemoryRecordStore records;
 
+    /** The owners whose completions found another call's finished record, which then stood for both. */
+    final Set<Long> turnedAway = new HashSet<>();
+
     private final Schedule schedule;
     private final Bug bug;
-    private final Consumer<Digest> forgotten;
+    private final LongConsumer forgotten;
     private final List<Applied> log = new ArrayList<>();
     private long generation;
 
-    SimulatedRedis(Schedule schedule, Bug bug, Consumer<Digest> forgotten) {
+    /** {@code forgotten} is given the owner of each record that a mark is sent for. */
+    SimulatedRedis(Schedule schedule, Bug bug, LongConsumer forgotten) {
         this.schedule = schedule;
         this.bug = bug;
         this.forgotten = forgotten;
@@ -56,15 +62,32 @@ final class SimulatedRedis {
         schedule.setClock(schedule.now());
     }
 
+    /** Drops a finished record, of which no link hears. */
+    void evict(Digest key) {
+        log.add(new Applied(schedule.now(), () -> records.forget(key).join()));
+        records.forget(key).join();
+    }
+
     final class Link implements RecordStore {
 
         Weather weather = Weather.FINE;
 
         private final Schedule.Jvm jvm;
+        private final Set<Long> marked = new HashSet<>();
         private long epoch;
+        private long reconnections;
 
         Link(Schedule.Jvm jvm) {
             this.jvm = jvm;
+        }
+
+        boolean hasMarked(long owner) {
+            return marked.contains(owner);
+        }
+
+        /** Gets a new connection to the same server, and cannot tell that it is. */
+        void reconnect() {
+            reconnections++;
         }
 
         private <T> CompletableFuture<T> send(Supplier<CompletableFuture<T>> command) {
@@ -120,7 +143,20 @@ final class SimulatedRedis {
         @Override
         public CompletableFuture<Held> complete(
                 Digest key, StoredRecord running, StoredRecord finished, Duration expire) {
-            return send(() -> records.complete(key, running, finished, expire));
+            if (finished.parent() != null && key.equals(ForgetMarks.keyOfMark(finished.parent(), finished.owner()))) {
+                forgotten.accept(finished.owner());
+                marked.add(finished.owner());
+                if (bug == Bug.FORGET_LEAVES_NO_MARK) {
+                    return CompletableFuture.completedFuture(Held.BY_NOBODY);
+                }
+            }
+            return send(() -> {
+                records.read(key)
+                        .join()
+                        .filter(found -> !found.isRunning() && found.owner() != finished.owner())
+                        .ifPresent(found -> turnedAway.add(finished.owner()));
+                return records.complete(key, running, finished, expire);
+            });
         }
 
         @Override
@@ -142,19 +178,22 @@ final class SimulatedRedis {
 
         @Override
         public CompletableFuture<Boolean> forget(Digest key) {
-            boolean[] replayed = {false};
-            return send(() -> {
-                if (!replayed[0]) {
-                    replayed[0] = true;
-                    forgotten.accept(key);
-                }
-                return records.forget(key);
-            });
+            return send(() -> records.forget(key));
+        }
+
+        @Override
+        public CompletableFuture<Boolean> forget(Digest key, long owner) {
+            return send(() -> records.forget(key, owner));
+        }
+
+        @Override
+        public boolean mayDropRecords() {
+            return bug != Bug.MISSING_RECORD_COUNTS_AS_FORGOTTEN;
         }
 
         @Override
         public long epoch() {
-            return epoch;
+            return epoch + reconnections;
         }
 
         @Override

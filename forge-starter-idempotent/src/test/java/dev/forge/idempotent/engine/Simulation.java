@@ -22,6 +22,9 @@ import java.util.stream.Stream;
  * <p>Within the limits, calls are {@code FAIL}, faults come one at a time, and none outlasts a lease. No method may then
  * run twice. Beyond them anything happens at once, and an instance must still never repeat what it has run itself. In
  * both, every call gets an answer, a replay is of a real success, and the store ends up knowing of each.
+ *
+ * <p>Keys are forgotten and records evicted in between, and tokens are spent. Each instance's clock has an origin and a
+ * speed of its own.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class Simulation {
@@ -33,7 +36,10 @@ final class Simulation {
         RELEASE_DOES_NOT_WAIT_FOR_A_RENEWAL,
         RELEASE_HAS_NO_OWNER_CHECK,
         CLAIM_LEAVES_THE_TABLE_BEFORE_ITS_CONFIRMATION,
-        GRACE_ENDS_AT_ONCE
+        GRACE_ENDS_AT_ONCE,
+        FORGET_LEAVES_NO_MARK,
+        MISSING_RECORD_COUNTS_AS_FORGOTTEN,
+        ISSUED_TOKEN_IS_WRITTEN_BACK
     }
 
     private static final int LEASE = 1800;
@@ -41,11 +47,15 @@ final class Simulation {
     private static final int TRAFFIC = 2500;
     private static final int KEYS = 4;
     private static final int CALLS = 24;
+    private static final int TOKENS = 2;
+    private static final double MAX_DRIFT = 0.02;
     private static final Engine.Limits LIMITS = new Engine.Limits(Duration.ofMillis(MAX_EXECUTION), 64, 0);
 
     final List<String> broken = new ArrayList<>();
     final List<Run> runs = new ArrayList<>();
     int replays;
+    int forgets;
+    int tokenUses;
 
     private final Schedule schedule;
     private final boolean withinLimits;
@@ -55,6 +65,9 @@ final class Simulation {
 
     /** Whether the store may hold a running record that nobody will take away, or a forgotten one again. */
     private boolean leftovers;
+
+    private boolean recordsWereLost;
+    private boolean replicaWasBehind;
 
     Simulation(long seed, boolean withinLimits, Bug bug) {
         this.schedule = new Schedule(seed);
@@ -71,8 +84,9 @@ final class Simulation {
             Digest key = new Digest(0, schedule.random.nextInt(KEYS));
             instance.jvm.later(
                     schedule.random.nextInt(TRAFFIC),
-                    schedule.oneIn(20) ? () -> instance.forget(key) : () -> instance.call(key));
+                    schedule.oneIn(10) ? () -> instance.forget(key) : () -> instance.call(key));
         }
+        IntStream.range(0, TOKENS).forEach(this::planToken);
         planFaults();
         schedule.run(2 * TRAFFIC, () -> false);
         schedule.run(100_000, () -> living().allMatch(instance -> instance.busy == 0));
@@ -82,23 +96,83 @@ final class Simulation {
         return this;
     }
 
-    private void planFaults() {
-        if (withinLimits) {
-            int first = schedule.random.nextInt(1000);
-            boolean lossFirst = schedule.oneIn(2);
-            schedule.after(lossFirst ? first : first + 1000, schedule.oneIn(4) ? this::kill : this::loseRecords);
-            schedule.after(lossFirst ? first + 1500 : first, () -> spoilLink(500));
-            return;
-        }
-        List<Runnable> faults =
-                List.of(() -> spoilLink(2000), () -> spoilLink(2000), this::loseRecords, this::pause, this::kill);
-        for (int n = schedule.random.nextInt(1, 7); n > 0; n--) {
-            schedule.after(schedule.random.nextInt(TRAFFIC), faults.get(schedule.random.nextInt(faults.size())));
+    /** A token is never used twice, also if its user's instance dies and Redis restarts empty. */
+    private void planToken(int number) {
+        SimulatedToken token = new SimulatedToken(number);
+        Instance issuer = anyInstance();
+        issuer.jvm.later(schedule.random.nextInt(500), () -> token.issue(issuer.engine, bug));
+        for (int i = 0; i < 3; i++) {
+            Instance user = anyInstance();
+            user.jvm.later(
+                    schedule.random.nextInt(TRAFFIC),
+                    () -> token.spend(user.engine, () -> {
+                        tokenUses++;
+                        check(
+                                token.uses == 1 || replicaWasBehind || !withinLimits,
+                                "a token that is used twice",
+                                number);
+                    }));
         }
     }
 
+    private void planFaults() {
+        if (schedule.oneIn(3)) {
+            schedule.after(schedule.random.nextInt(TRAFFIC), this::evict);
+        }
+        if (withinLimits) {
+            int first = schedule.random.nextInt(1000);
+            boolean lossFirst = schedule.oneIn(2);
+            schedule.after(
+                    lossFirst ? first : first + 1000,
+                    anyOf(
+                            this::kill,
+                            this::killAndRestartRedis,
+                            anyInstance().link::reconnect,
+                            this::loseRecords,
+                            this::loseRecords,
+                            this::loseRecords));
+            schedule.after(lossFirst ? first + 1500 : first, () -> spoilLink(500));
+            return;
+        }
+
+        for (int n = schedule.random.nextInt(1, 7); n > 0; n--) {
+            schedule.after(
+                    schedule.random.nextInt(TRAFFIC),
+                    anyOf(
+                            () -> spoilLink(2000),
+                            () -> spoilLink(2000),
+                            this::loseRecords,
+                            this::pause,
+                            this::kill,
+                            this::evict,
+                            anyInstance().link::reconnect));
+        }
+    }
+
+    private Runnable anyOf(Runnable... faults) {
+        return faults[schedule.random.nextInt(faults.length)];
+    }
+
+    private void evict() {
+        Digest key = new Digest(0, schedule.random.nextInt(KEYS));
+        redis.records
+                .read(key)
+                .join()
+                .filter(record -> !record.isRunning())
+                .ifPresent(record -> runsOf(key).forEach(run -> run.evicted |= run.succeeded));
+        redis.evict(key);
+    }
+
+    private void killAndRestartRedis() {
+        kill();
+        recordsWereLost = true;
+        redis.goBack(Integer.MAX_VALUE);
+    }
+
     private void spoilLink(int longest) {
-        SimulatedRedis.Link link = anyInstance().link;
+        Instance victim = anyInstance();
+        victim.wasCutOff = true;
+        SimulatedRedis.Link link = victim.link;
         link.weather = List.of(Weather.REFUSES, Weather.LOSES, Weather.DELAYS)
                 .get(schedule.random.nextInt(withinLimits ? 2 : 3));
         schedule.after(schedule.random.nextInt(longest), () -> link.weather = Weather.FINE);
@@ -107,6 +181,8 @@ final class Simulation {
     private void loseRecords() {
         boolean empty = schedule.oneIn(2);
         leftovers |= !empty;
+        replicaWasBehind |= !empty;
+        recordsWereLost = true;
         redis.goBack(empty ? Integer.MAX_VALUE : schedule.random.nextInt(500));
     }
 
@@ -131,8 +207,8 @@ final class Simulation {
         return runs.stream().filter(run -> run.key.equals(key));
     }
 
-    private void forgotten(Digest key) {
-        runsOf(key).filter(run -> run.succeeded).forEach(run -> run.forgotten = true);
+    private void forgotten(long owner) {
+        runs.stream().filter(run -> run.owner == owner).forEach(run -> run.forgotten = true);
     }
 
     private void check(boolean promise, String what, Object subject) {
@@ -160,13 +236,15 @@ final class Simulation {
             Digest key = new Digest(0, n);
             StoredRecord record = redis.records.read(key).join().orElse(null);
             if (record == null) {
-                runsOf(key).forEach(run -> check(!run.holdsItsKey(), "a success without its record", run));
+                runsOf(key)
+                        .filter(run -> !run.evicted && !run.lostToADouble())
+                        .forEach(run -> check(!run.holdsItsKey(), "a success without its record", run));
             } else if (record.isRunning()) {
                 check(false, "a key that stays blocked", n);
             } else {
                 checkReplay(key, record);
                 runsOf(key)
-                        .filter(run -> run.forgottenAtHome && !leftovers)
+                        .filter(run -> run.forgottenBy != null && !run.forgottenBy.jvm.dead && withinLimits)
                         .forEach(run -> check(!run.left(record), "a forgotten record that came back", run));
             }
         }
@@ -177,14 +255,19 @@ final class Simulation {
 
         private final Instance instance;
         private final Digest key;
+        private final long owner;
         private final long began = schedule.now();
         private final Result result = new Result(Result.Kind.VALUE, new byte[] {(byte) runs.size()});
         private long endedAt = Long.MAX_VALUE;
         private boolean succeeded;
         private boolean forgotten;
-        private boolean forgottenAtHome;
+        private boolean evicted;
 
-        Run(Instance instance, Digest key) {
+        /** The instance whose caller has been told that the store has forgotten it. */
+        private Instance forgottenBy;
+
+        Run(Instance instance, Digest key, long owner) {
+            this.owner = owner;
             this.instance = instance;
             this.key = key;
         }
@@ -193,8 +276,14 @@ final class Simulation {
             return !instance.jvm.dead && !forgotten && (endedAt == Long.MAX_VALUE || succeeded);
         }
 
+        /** Whether an earlier or later run of its key may have had the record. To forget that one frees the key. */
+        boolean lostToADouble() {
+            return (!withinLimits && redis.turnedAway.contains(owner))
+                    || (runsOf(key).anyMatch(run -> run.evicted) && runsOf(key).anyMatch(run -> run.forgotten));
+        }
+
         boolean wasOverdue() {
-            return Math.min(endedAt, schedule.now()) - began > MAX_EXECUTION;
+            return Math.min(endedAt, schedule.now()) - began > MAX_EXECUTION * (1 - MAX_DRIFT);
         }
 
         boolean left(StoredRecord record) {
@@ -212,9 +301,13 @@ final class Simulation {
         final int number;
         final Schedule.Jvm jvm = schedule.new Jvm();
         final SimulatedRedis.Link link = redis.new Link(jvm);
-        final Engine engine = new Engine(link, new Observer() {}, LIMITS, schedule.time::nanoTime, jvm);
+        final long origin = schedule.random.nextLong();
+        final double speed = 1 + schedule.random.nextDouble(-MAX_DRIFT, MAX_DRIFT);
+        final Engine engine = new Engine(
+                link, new Observer() {}, LIMITS, () -> origin + (long) (schedule.time.nanoTime() * speed), jvm);
         final List<ClaimResult.Waiting> waits = new ArrayList<>();
         int busy;
+        boolean wasCutOff;
 
         Instance(int number) {
             this.number = number;
@@ -232,7 +325,18 @@ final class Simulation {
             Mode mode = List.of(Mode.REPLAY, Mode.REPLAY, Mode.REJECT, Mode.EXCLUSIVE)
                     .get((int) key.low());
             busy++;
-            await(key, mode, engine.claim(new ClaimRequest("pay", key, Fingerprint.NONE, null, mode, policy)));
+            List<Run> gone = runsOf(key).filter(run -> run.forgottenBy != null).toList();
+            CompletableFuture<ClaimResult> answer =
+                    engine.claim(new ClaimRequest("pay", key, Fingerprint.NONE, null, mode, policy));
+            answer.thenAccept(result -> checkNotForgotten(result, gone));
+            await(key, mode, answer);
+        }
+
+        /** Only an instance that cannot read the mark, or a store that has lost it, may answer with a forgotten record. */
+        private void checkNotForgotten(ClaimResult result, List<Run> gone) {
+            if (withinLimits && !wasCutOff && !recordsWereLost && result instanceof ClaimResult.Found found) {
+                gone.forEach(run -> check(!run.left(found.record()), "a forgotten record that came back", run));
+            }
         }
 
         private void await(Digest key, Mode mode, CompletableFuture<ClaimResult> answer) {
@@ -254,9 +358,10 @@ final class Simulation {
         }
 
         private void execute(Digest key, Mode mode, Claim claim) {
-            Run run = new Run(this, key);
+            Run run = new Run(this, key, claim.running.owner());
             runsOf(key)
-                    .filter(earlier -> withinLimits || earlier.instance == this)
+                    .filter(earlier ->
+                            (withinLimits && !earlier.evicted && !earlier.lostToADouble()) || earlier.instance == this)
                     .forEach(earlier -> check(!earlier.holdsItsKey() || earlier.wasOverdue(), "a second run", earlier));
             runs.add(run);
             int duration = schedule.random.nextInt(schedule.oneIn(3) ? 900 : 40);
@@ -281,11 +386,18 @@ final class Simulation {
         }
 
         void forget(Digest key) {
-            List<Run> own = runsOf(key)
-                    .filter(run -> run.succeeded && run.instance == this)
+            runsOf(key).filter(run -> run.succeeded && run.instance == this).forEach(run -> run.forgotten = true);
+            List<Run> stored = runsOf(key)
+                    .filter(run ->
+                            redis.records.read(key).join().filter(run::left).isPresent())
                     .toList();
-            forgotten(key);
-            engine.forget(key).thenRun(() -> own.forEach(run -> run.forgottenAtHome = true));
+            engine.forget(key)
+                    .thenAccept(forgot -> stored.stream()
+                            .filter(run -> forgot && link.hasMarked(run.owner))
+                            .forEach(run -> {
+                                forgets++;
+                                run.forgottenBy = this;
+                            }));
         }
 
         @Override

@@ -19,14 +19,20 @@ class SimulationTest {
     void promisesHoldInEverySchedule(boolean withinLimits) {
         long runs = 0;
         long replays = 0;
+        long forgets = 0;
+        long tokenUses = 0;
         for (long seed = 0; seed < SCHEDULES; seed++) {
             Simulation simulation = new Simulation(seed, withinLimits, Bug.NONE).run();
             assertThat(simulation.broken).as("seed %d", seed).isEmpty();
             runs += simulation.runs.size();
             replays += simulation.replays;
+            forgets += simulation.forgets;
+            tokenUses += simulation.tokenUses;
         }
         assertThat(runs).isGreaterThan(5L * SCHEDULES);
-        assertThat(replays).isGreaterThan(5L * SCHEDULES);
+        assertThat(replays).isGreaterThan(4L * SCHEDULES);
+        assertThat(forgets).isGreaterThan(SCHEDULES / 4);
+        assertThat(tokenUses).isGreaterThan(SCHEDULES / 2);
     }
 
     @ParameterizedTest
@@ -35,7 +41,10 @@ class SimulationTest {
         "RELEASE_DOES_NOT_WAIT_FOR_A_RENEWAL, true, an ended call that blocks its key",
         "RELEASE_HAS_NO_OWNER_CHECK, true, a second run",
         "CLAIM_LEAVES_THE_TABLE_BEFORE_ITS_CONFIRMATION, false, a second run",
-        "GRACE_ENDS_AT_ONCE, true, a second run"
+        "GRACE_ENDS_AT_ONCE, true, a second run",
+        "FORGET_LEAVES_NO_MARK, true, a forgotten record that came back",
+        "MISSING_RECORD_COUNTS_AS_FORGOTTEN, true, a second run",
+        "ISSUED_TOKEN_IS_WRITTEN_BACK, true, a token that is used twice"
     })
     void plantedBugIsCaught(Bug bug, boolean withinLimits, String finding) {
         assertThat(LongStream.range(0, SCHEDULES)

@@ -94,6 +94,16 @@ abstract class TwoEngines {
         }
 
         @Override
+        public void recordLost(Digest key) {
+            news.add("lost record " + key.low());
+        }
+
+        @Override
+        public void handOverDelayed(int records, Duration patience) {
+            news.add("handing over " + records);
+        }
+
+        @Override
         public void outageStarted(String reason) {
             news.add("started: " + reason);
         }

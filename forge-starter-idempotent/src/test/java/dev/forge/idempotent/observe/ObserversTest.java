@@ -8,6 +8,7 @@ import dev.forge.idempotent.IdempotentEvent;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.spi.Digest;
 import java.lang.management.ManagementFactory;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -45,6 +46,36 @@ class ObserversTest {
     void aNameCannotForgeALogLine(CapturedOutput log) {
         new LogObserver().leaseLost("pay\r\nERROR forged", KEY);
         assertThat(log).contains("pay??ERROR forged");
+    }
+
+    @Test
+    void floodOfDuplicatesIsSummedUpAfterTheFirstFew(CapturedOutput log) {
+        try (LogObserver observer = new LogObserver()) {
+            for (int i = 0; i < 20_000; i++) {
+                observer.called("pay", KEY, "duplicate");
+            }
+            observer.called("pay", new Digest(3, 4), "duplicate");
+        }
+
+        assertThat(log.getAll().lines().filter(line -> line.contains(KEY.toString())))
+                .hasSize(Repeats.FIRST_FEW + 1)
+                .last()
+                .asString()
+                .contains("19995 more duplicates of pay");
+        assertThat(log).contains("Duplicate of pay with key " + new Digest(3, 4));
+    }
+
+    @Test
+    void linesBeyondTheBoundAreCountedTogether() {
+        Map<String, Long> summaries = new HashMap<>();
+        Repeats repeats = new Repeats(summaries::put);
+        for (int i = 0; i < Repeats.MAX_DISTINCT + 7; i++) {
+            assertThat(repeats.admit("key " + i)).isEqualTo(i < Repeats.MAX_DISTINCT);
+        }
+        repeats.sumUp();
+
+        assertThat(summaries).hasSize(1).containsEntry(null, 7L);
+        assertThat(repeats.admit("another")).isTrue();
     }
 
     @Test

@@ -99,6 +99,12 @@ public final class MemoryRecordStore implements RecordStore {
         return completedFuture(finished);
     }
 
+    @Override
+    public synchronized CompletableFuture<Boolean> forget(Digest key, long owner) {
+        StoredRecord found = get(key);
+        return found != null && found.owner() == owner ? forget(key) : completedFuture(false);
+    }
+
     /** Forgets every record. */
     public synchronized void clear() {
         items.clear();

@@ -2,6 +2,11 @@ package dev.forge.idempotent.store.redis;
 
 import dev.forge.idempotent.spi.StoreUnavailableException;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.store.redis.link.ErrorReply;
+import dev.forge.idempotent.store.redis.link.Link;
+import dev.forge.idempotent.store.redis.link.RedisRequest;
+import dev.forge.idempotent.store.redis.link.Script;
+import dev.forge.idempotent.store.redis.link.Watchdog;
 import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.Map;
@@ -11,7 +16,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -25,10 +29,8 @@ import org.springframework.core.NestedExceptionUtils;
 @SuppressWarnings("FutureReturnValueIgnored") // A failed probe or connection is simply tried again.
 final class Breaker implements AutoCloseable {
 
-    static final String STOPPED = "the application has stopped";
-
     private static final Duration PROBE_INTERVAL = Duration.ofMillis(100);
-    private static final Duration WATCH_INTERVAL = Duration.ofMillis(500);
+
     private static final long RECONNECT_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int FIRST_CONTACT_SECONDS = 10;
 
@@ -45,21 +47,17 @@ final class Breaker implements AutoCloseable {
     private final Map<String, Trouble> shards = new ConcurrentHashMap<>();
     private final Set<String> probing = ConcurrentHashMap.newKeySet();
     private final ScheduledExecutorService timer = Futures.timer("watchdog");
-    private final EvictionCheck eviction;
+
     private volatile long reconnectAt = System.nanoTime();
     private @Nullable Breaker bulk;
 
     Breaker(Link link, Duration timeout, UnaryOperator<byte[]> probeKeyBeside) {
-        this(link, timeout, probeKeyBeside, new EvictionCheck(link));
-        Futures.repeat(timer, WATCH_INTERVAL, link::watch);
-    }
 
-    private Breaker(Link link, Duration timeout, UnaryOperator<byte[]> probeKeyBeside, EvictionCheck eviction) {
         this.link = link;
         this.timeout = timeout;
         this.watchdog = new Watchdog(timeout);
         this.probeKeyBeside = probeKeyBeside;
-        this.eviction = eviction;
+
         Futures.repeat(timer, watchdog.interval(), watchdog::beat);
         Futures.repeat(timer, PROBE_INTERVAL, this::probe);
     }
@@ -67,14 +65,24 @@ final class Breaker implements AutoCloseable {
     /** The breaker of the link for large records, which is opened on first use. */
     synchronized Breaker bulk() {
         if (bulk == null && !timer.isShutdown()) {
-            bulk = new Breaker(link.bulk(), timeout, probeKeyBeside, eviction);
+            bulk = new Breaker(link.bulk(), timeout, probeKeyBeside);
         }
         return bulk == null ? this : bulk;
     }
 
     /** Repeats a short task until the close. */
-    void repeat(Runnable task) {
-        Futures.repeat(timer, PROBE_INTERVAL, task);
+    void repeat(Duration interval, Runnable task) {
+        Futures.repeat(timer, interval, task);
+    }
+
+    /** An outage does not end because its link was closed. Requests go through until they fail again, or a probe succeeds. */
+    void inheritTrouble(Breaker closed) {
+        closed.shards.forEach(
+                (shard, trouble) -> shards.put(shard, new Trouble(trouble.reason(), false, trouble.probeKey())));
+    }
+
+    CompletableFuture<Boolean> isSteady() {
+        return link.isSteady().completeOnTimeout(false, timeout.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     boolean sendsSet() {
@@ -95,11 +103,9 @@ final class Breaker implements AutoCloseable {
                     if (failure != null) {
                         shards.put(link.shardOf(key), trouble(Futures.cause(failure), probe.key));
                     }
-                    eviction.runOnce();
                     return true;
                 })
                 .join();
-        link.watch();
     }
 
     /** Sends the request, and answers with its reply or with what {@link #failed} makes of its failure. */
@@ -113,7 +119,7 @@ final class Breaker implements AutoCloseable {
         if (trouble != null && trouble.silent()) {
             request.completeExceptionally(new StoreUnavailableException(trouble.reason(), false));
         } else if (timer.isShutdown()) {
-            request.completeExceptionally(new StoreUnavailableException(STOPPED, false));
+            request.completeExceptionally(new StoreUnavailableException(Link.STOPPED, false));
         } else {
             dispatch(request);
         }
@@ -140,6 +146,9 @@ final class Breaker implements AutoCloseable {
     }
 
     private void note(String shard, Trouble trouble, RedisRequest unanswered) {
+        if (timer.isShutdown()) {
+            return;
+        }
         shards.put(shard, trouble);
         unanswered.onLateReply = () -> shards.computeIfPresent(shard, (same, now) -> now.silent() ? null : now);
     }
@@ -166,12 +175,7 @@ final class Breaker implements AutoCloseable {
 
     private void probed(String shard, RedisRequest probe, @Nullable Throwable failure) {
         if (failure == null) {
-            Trouble ended = shards.get(shard);
-            if (ended != null && ended.silent()) {
-                link.recovered();
-            }
             shards.remove(shard);
-            eviction.runOnce();
         } else {
             // A probe that was lost on an old connection must not start the outage anew.
             if (shards.containsKey(shard)) {
@@ -180,12 +184,8 @@ final class Breaker implements AutoCloseable {
             boolean full = failure instanceof ErrorReply refusal && refusal.is("OOM");
             if (!full && System.nanoTime() - reconnectAt >= 0) {
                 reconnectAt = System.nanoTime() + RECONNECT_NANOS;
-                // A silent connection may be half open, and any other may lead to a demoted primary.
-                if (failure instanceof TimeoutException) {
-                    link.connect();
-                } else {
-                    link.relocate(new RedisRequest(Script.PROBE, probe.key));
-                }
+                // The connection may lead to a primary that has been replaced.
+                link.relocate(new RedisRequest(Script.PROBE, probe.key));
             }
         }
         probing.remove(shard);

@@ -1,5 +1,8 @@
 package dev.forge.idempotent.store.redis;
 
+import dev.forge.idempotent.store.redis.lettuce.LettuceLinks;
+import dev.forge.idempotent.store.redis.link.BlockingLink;
+import dev.forge.idempotent.store.redis.link.Link;
 import io.lettuce.core.AbstractRedisClient;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -64,9 +67,8 @@ final class FactoryLinks implements LinkSource {
         /** Returns null where only the application's own connections will do. */
         @Nullable
         Link link(Duration timeout, Runnable nextEpoch) {
-            LettuceClient client = LettuceClient.like(
-                    theirs, factory.getClientConfiguration().getReadFrom().isPresent(), timeout);
-            return client == null ? null : LettuceLink.through(client, nextEpoch);
+            return LettuceLinks.like(
+                    theirs, factory.getClientConfiguration().getReadFrom().isPresent(), timeout, nextEpoch);
         }
     }
 }

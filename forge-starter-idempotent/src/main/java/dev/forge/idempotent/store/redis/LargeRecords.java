@@ -3,6 +3,8 @@ package dev.forge.idempotent.store.redis;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.store.redis.link.RedisRequest;
+import dev.forge.idempotent.store.redis.link.Script;
 import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.Arrays;

@@ -2,6 +2,8 @@ package dev.forge.idempotent.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.forge.idempotent.spi.RecordStore.Eviction;
+import dev.forge.idempotent.store.redis.link.Link;
 import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.Optional;
@@ -17,6 +19,7 @@ final class LinkLifecycle {
     private final String prefix;
     private final Duration timeout;
     private final AtomicLong epoch = new AtomicLong();
+    private final EvictionWatch evictions = new EvictionWatch();
     private final AtomicBoolean replacing = new AtomicBoolean();
     private volatile @Nullable Breaker current;
     private volatile @Nullable Breaker latest;
@@ -47,20 +50,27 @@ final class LinkLifecycle {
     }
 
     private Breaker replace(boolean awaitContact) {
+        Link link = source.link(timeout, this::nextEpoch);
         // The braces put the probe in the key's slot.
-        Breaker fresh = new Breaker(
-                source.link(timeout, this::nextEpoch),
-                timeout,
-                key -> (prefix + '{' + new String(key, UTF_8) + '}').getBytes(UTF_8));
+
+        Breaker fresh =
+                new Breaker(link, timeout, key -> (prefix + '{' + new String(key, UTF_8) + '}').getBytes(UTF_8));
+
         if (awaitContact) {
             fresh.awaitFirstContact(prefix.getBytes(UTF_8));
+        } else if (latest != null) {
+            fresh.inheritTrouble(latest);
         }
         Breaker old = current;
         // The new settings may lead to another server.
         nextEpoch();
         latest = fresh;
         current = fresh;
-        fresh.repeat(this::followFactory);
+        link.watch();
+        link.readInfo(evictions::read);
+        fresh.repeat(Link.WATCH_INTERVAL, link::watch);
+        fresh.repeat(Link.WATCH_INTERVAL, this::followFactory);
+        fresh.repeat(EvictionWatch.INTERVAL, () -> link.readInfo(evictions::read));
         if (old != null) {
             Futures.after(timeout).thenRunAsync(old::close, Futures.threadEach("redis"));
         }
@@ -112,8 +122,13 @@ final class LinkLifecycle {
         return epoch.get();
     }
 
+    Eviction eviction() {
+        return evictions.current();
+    }
+
+    /** While the application is stopped, what was wrong at the stop. */
     Optional<String> trouble() {
-        Breaker open = current;
-        return open == null ? Optional.empty() : open.trouble();
+        Breaker last = latest;
+        return last == null ? Optional.empty() : last.trouble();
     }
 }

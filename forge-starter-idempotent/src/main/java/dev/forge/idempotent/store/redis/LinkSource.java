@@ -1,5 +1,6 @@
 package dev.forge.idempotent.store.redis;
 
+import dev.forge.idempotent.store.redis.link.Link;
 import java.time.Duration;
 
 /** Knows where Redis is, and makes links to it. */

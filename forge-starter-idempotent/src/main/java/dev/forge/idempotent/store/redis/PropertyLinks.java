@@ -1,10 +1,12 @@
 package dev.forge.idempotent.store.redis;
 
+import dev.forge.idempotent.store.redis.lettuce.LettuceClient;
+import dev.forge.idempotent.store.redis.lettuce.LettuceLinks;
+import dev.forge.idempotent.store.redis.link.Link;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.ClusterClientOptions;
-import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -30,18 +32,19 @@ record PropertyLinks(Binder properties, ObjectProvider<SslBundles> bundles) impl
     public Link link(Duration timeout, Runnable nextEpoch) {
         List<String> cluster = list("cluster.nodes");
         List<String> replicas = list("masterreplica.nodes");
-        LettuceClient client;
         if (text("sentinel.master") != null) {
-            client = LettuceClient.of(null, underSentinel(), options().build(), false, timeout);
-        } else if (!cluster.isEmpty()) {
-            List<RedisURI> seeds = cluster.stream().map(this::at).toList();
-            client = LettuceClient.of(null, seeds, clusterOptions(), false, timeout);
-        } else {
-            RedisURI server = replicas.isEmpty() ? server() : at(replicas.get(0));
-            boolean viaReplica = !replicas.isEmpty() || text("lettuce.read-from") != null;
-            client = LettuceClient.of(null, server, options().build(), viaReplica, timeout);
+            RedisURI primary = underSentinel();
+            return LettuceLinks.toPrimary(
+                    new LettuceClient(null, options().build(), timeout), primary, false, nextEpoch);
         }
-        return LettuceLink.through(Objects.requireNonNull(client), nextEpoch);
+        if (!cluster.isEmpty()) {
+            List<RedisURI> seeds = cluster.stream().map(this::at).toList();
+            return LettuceLinks.toCluster(new LettuceClient(null, clusterOptions(), timeout), seeds, nextEpoch);
+        }
+        RedisURI server = replicas.isEmpty() ? server() : at(replicas.get(0));
+        boolean viaReplica = !replicas.isEmpty() || text("lettuce.read-from") != null;
+        return LettuceLinks.toPrimary(
+                new LettuceClient(null, options().build(), timeout), server, viaReplica, nextEpoch);
     }
 
     /** As in Boot, a URL outranks the host, the port, the database and the credentials. */
@@ -125,13 +128,11 @@ record PropertyLinks(Binder properties, ObjectProvider<SslBundles> bundles) impl
     }
 
     private ClusterClientOptions clusterOptions() {
-        ClusterTopologyRefreshOptions.Builder refresh = ClusterTopologyRefreshOptions.builder();
-        bind("lettuce.cluster.refresh.period", Duration.class).ifBound(refresh::enablePeriodicRefresh);
-        bind("lettuce.cluster.refresh.dynamic-refresh-sources", Boolean.class).ifBound(refresh::dynamicRefreshSources);
+
         ClusterClientOptions.Builder cluster =
                 ClusterClientOptions.builder(options().build());
         bind("cluster.max-redirects", Integer.class).ifBound(cluster::maxRedirects);
-        return cluster.topologyRefreshOptions(refresh.build()).build();
+        return cluster.build();
     }
 
     private @Nullable String text(String name) {

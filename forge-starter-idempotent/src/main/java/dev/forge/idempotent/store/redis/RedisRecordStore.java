@@ -5,6 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.store.redis.link.ErrorReply;
+import dev.forge.idempotent.store.redis.link.RedisRequest;
+import dev.forge.idempotent.store.redis.link.Script;
+import dev.forge.idempotent.store.redis.link.SpinWait;
 import dev.forge.idempotent.support.Futures;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -157,6 +161,14 @@ final class RedisRecordStore implements RecordStore {
     }
 
     @Override
+    public CompletableFuture<Boolean> forget(Digest key, long owner) {
+        byte[] bytes = ByteBuffer.allocate(Long.BYTES).putLong(owner).array();
+        return links.breaker()
+                .ask(new RedisRequest(Script.FORGET, key(key), bytes))
+                .thenApply(forgotten -> forgotten != null);
+    }
+
+    @Override
     public CompletableFuture<?> replace(Digest key, long likelyOwner, StoredRecord finished, Duration expire) {
         if (finished.result().bytes().length >= LargeRecords.BYTES) {
             return RecordStore.super.replace(key, likelyOwner, finished, expire);
@@ -271,6 +283,21 @@ final class RedisRecordStore implements RecordStore {
     @Override
     public long epoch() {
         return links.epoch();
+    }
+
+    @Override
+    public boolean mayDropRecords() {
+        return true;
+    }
+
+    @Override
+    public Eviction eviction() {
+        return links.eviction();
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isSteady() {
+        return links.breaker().isSteady();
     }
 
     @Override

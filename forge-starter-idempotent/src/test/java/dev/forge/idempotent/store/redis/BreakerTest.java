@@ -3,8 +3,12 @@ package dev.forge.idempotent.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.forge.idempotent.store.redis.link.Link;
+import dev.forge.idempotent.store.redis.link.RedisRequest;
+import dev.forge.idempotent.store.redis.link.Requests;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 
 class BreakerTest {
@@ -50,7 +54,10 @@ class BreakerTest {
         }
 
         @Override
-        public CompletableFuture<String> memoryInfo() {
+        public void readInfo(BiConsumer<String, String> reader) {}
+
+        @Override
+        public CompletableFuture<Boolean> isSteady() {
             return new CompletableFuture<>();
         }
 

@@ -10,6 +10,7 @@ import dev.forge.idempotent.IdempotentTemplate;
 import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.engine.Confirmations;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.TcpProxy;
@@ -112,7 +113,7 @@ class ConfirmationIT {
                 () -> template.execute(Instance.PAY, key, null, String.class, this::hang));
         for (Supplier<String> call : calls) {
             assertThat(call.get()).isEqualTo("receipt");
-            assertThat(one.engine.isConfirming()).isTrue();
+            assertThat(Confirmations.arePending(one.engine)).isTrue();
             heal();
         }
     }
@@ -139,7 +140,7 @@ class ConfirmationIT {
     void shutdownSeesTheCompletionThrough() {
         try (Instance leaving = new Instance(distant())) {
             leaving.payAfter(key, proxy::hang);
-            assertThat(leaving.engine.isConfirming()).isTrue();
+            assertThat(Confirmations.arePending(leaving.engine)).isTrue();
             CompletableFuture.delayedExecutor(300, TimeUnit.MILLISECONDS).execute(proxy::heal);
         }
         assertThat(two.find(key)).contains(KeyState.DONE);

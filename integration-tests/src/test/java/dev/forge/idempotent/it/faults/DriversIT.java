@@ -37,13 +37,15 @@ class DriversIT {
     }
 
     @Test
-    void connectionThatTheServerClosedIsNoOutage() {
+    void connectionThatTheServerClosedIsNoOutageAndNoLoss() {
         for (Driver driver : Driver.values()) {
             try (RedisServer redis = RedisServer.start();
                     Instance one = new Instance(driver.in(Instance.patient()).redis(redis))) {
                 one.assertGuarded();
                 new RedisAdmin(redis).run("CLIENT KILL TYPE normal");
+
                 one.assertGuarded();
+                assertThat(one.epoch()).as("the epoch on %s", driver).isZero();
             }
         }
     }
@@ -57,10 +59,6 @@ class DriversIT {
             one.assertGuarded();
             assertThat(one.epoch()).isEqualTo(before);
 
-            if (driver == Driver.REDISSON) {
-                eventually()
-                        .until(() -> new RedisAdmin(redis).run("CLIENT LIST").contains("cmd=info"));
-            }
             redis.restart();
             eventually().ignoreExceptions().until(() -> one.find("none").isEmpty());
             if (driver == Driver.REDISSON) {

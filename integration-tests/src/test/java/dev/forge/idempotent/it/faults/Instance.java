@@ -1,6 +1,7 @@
 package dev.forge.idempotent.it.faults;
 
 import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,8 +15,12 @@ import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.RecordStore;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -85,6 +90,32 @@ final class Instance implements AutoCloseable {
 
     String payOrFail(String key) {
         return payments.payOrFail(key, Instance::receipt);
+    }
+
+    /** The receipts of so many new payments, by their keys. Redis has confirmed each. */
+    Map<String, String> payMany(int count) {
+        return Stream.generate(Instance::newKey).limit(count).collect(toMap(key -> key, this::payOrFail));
+    }
+
+    void assertReplayed(Map<String, String> receipts) {
+        receipts.forEach((key, receipt) -> assertThat(pay(key)).isEqualTo(receipt));
+    }
+
+    /** Retries all at once under {@code FAIL}, as clients do, and each until Redis is there. */
+    void assertReplayedOnceAvailable(Map<String, String> receipts) {
+        Map<String, CompletableFuture<String>> answers = new HashMap<>();
+        receipts.keySet()
+                .forEach(key -> answers.put(
+                        key,
+                        CompletableFuture.supplyAsync(
+                                () -> eventually()
+                                        .ignoreExceptionsInstanceOf(IdempotentException.class)
+                                        .until(() -> payOrFail(key), Objects::nonNull),
+                                task -> new Thread(task).start())));
+        assertThat(answers.keySet())
+                .as("payments that ran twice")
+                .filteredOn(key -> !answers.get(key).join().equals(receipts.get(key)))
+                .isEmpty();
     }
 
     /** Pays with work that does this before it gives its receipt. */

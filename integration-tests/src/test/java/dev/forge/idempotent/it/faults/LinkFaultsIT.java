@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.forge.idempotent.KeyState;
+import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.RecordStore;
 import java.time.Duration;
@@ -83,9 +84,15 @@ class LinkFaultsIT extends FaultyLink {
 
     @Test
     void connectionThatSwallowsEverythingIsReplaced() {
+        String receipt = two.payOrFail(key);
+        App.awaitCompletions();
+        long epoch = one.epoch();
         proxy.strand();
-        assertKnownToOthers(one.pay(key));
-        assertThat(one.outages).hasValue(1);
+
+        assertThat(one.pay(key)).isEqualTo(receipt);
+
+        assertThat(one.epoch()).isEqualTo(epoch);
+        assertThat(one.outages).hasValue(0);
     }
 
     @Test

@@ -41,6 +41,24 @@ class LoadIT {
         }
     }
 
+    @Test
+    void defaultLimitsKeepALongOutageWithinASmallHeap() {
+        try (RedisServer redis = RedisServer.start();
+                Worker.Remote worker = Worker.Remote.spawn(
+                        Instance.application(Worker.class).redis(redis),
+                        "-Xmx128m",
+                        "-XX:MarkSweepDeadRatio=0",
+                        "-XX:+ExitOnOutOfMemoryError")) {
+            redis.stop();
+            long before = flood(worker, "first-500")[0];
+
+            long after = flood(worker, "many-30000")[0];
+
+            System.out.printf("An outage on a heap of 128 MB took %d KB%n", (after - before) / 1024);
+            assertThat(after - before).isLessThan((128 << 20) / 8);
+        }
+    }
+
     /** The first fifth of the keys fills whatever has a bound. After it, a key may leave 100 bytes behind, as noise. */
     private static void assertBounded(Worker.Remote worker, String phase) {
         long[] before = flood(worker, phase + "1-" + KEYS / 5);

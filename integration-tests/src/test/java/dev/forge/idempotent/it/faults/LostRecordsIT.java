@@ -1,14 +1,12 @@
 package dev.forge.idempotent.it.faults;
 
 import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
-import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forge.idempotent.IdempotentTemplate;
 import dev.forge.idempotent.it.support.RedisAdmin;
 import dev.forge.idempotent.it.support.RedisSentinel;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -50,15 +48,15 @@ class LostRecordsIT {
 
     @Test
     void callsRunOnceThoughRedisRestartsEmpty() {
-        Map<String, String> receipts = pay();
+        Map<String, String> receipts = owner.payMany(PAYMENTS);
         String forgotten = Instance.newKey();
         owner.payOrFail(forgotten);
         owner.app.bean(IdempotentTemplate.class).forget(Instance.PAY, forgotten);
 
         redis.primary().server().stop();
-        assertReplayed(owner, receipts);
+        owner.assertReplayed(receipts);
         redis.primary().server().restart();
-        assertReplayed(owner, receipts);
+        owner.assertReplayed(receipts);
 
         assertWrittenBack(receipts);
         assertThat(other.find(forgotten)).isEmpty();
@@ -67,7 +65,7 @@ class LostRecordsIT {
     @Test
     @ExtendWith(OutputCaptureExtension.class)
     void instanceWithoutTrafficNoticesARestart(CapturedOutput output) {
-        Map<String, String> receipts = pay();
+        Map<String, String> receipts = owner.payMany(PAYMENTS);
         int logged = output.length();
         redis.primary().server().restart();
 
@@ -84,14 +82,14 @@ class LostRecordsIT {
         behind.server().pause();
         redis.primary().run("CLIENT KILL TYPE replica");
         redis.primary().run("SET unreplicated yes");
-        Map<String, String> receipts = pay();
+        Map<String, String> receipts = owner.payMany(PAYMENTS);
         redis.primary().server().stop();
         behind.server().resume();
         redis.unplannedFailover();
 
         assertThat(behind.run("EXISTS unreplicated")).isEqualTo("0");
         assertWrittenBack(receipts);
-        assertReplayed(owner, receipts);
+        owner.assertReplayed(receipts);
     }
 
     @Test
@@ -103,10 +101,6 @@ class LostRecordsIT {
         assertThat(owner.payOrFail(key)).isNotEqualTo(first);
     }
 
-    private Map<String, String> pay() {
-        return Stream.generate(Instance::newKey).limit(PAYMENTS).collect(toMap(key -> key, owner::payOrFail));
-    }
-
     /** It does not race the write-back, which a starved machine could hold up past the grace period. */
     private void assertWrittenBack(Map<String, String> receipts) {
         eventually()
@@ -114,10 +108,6 @@ class LostRecordsIT {
                 .until(() -> receipts.keySet().stream()
                         .allMatch(key -> other.find(key).isPresent()));
         other.awaitRecovery();
-        assertReplayed(other, receipts);
-    }
-
-    private static void assertReplayed(Instance instance, Map<String, String> receipts) {
-        receipts.forEach((key, receipt) -> assertThat(instance.pay(key)).isEqualTo(receipt));
+        other.assertReplayed(receipts);
     }
 }

@@ -3,6 +3,7 @@ package dev.forge.idempotent.it.faults;
 import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forge.idempotent.it.support.RedisAdmin;
 import dev.forge.idempotent.it.support.RedisSentinel;
 import java.time.Duration;
 import java.util.HashMap;
@@ -58,6 +59,31 @@ class SentinelIT {
                     .contains("role:master");
             assertThat(one.outages).hasValue(0);
             assertThat(two.outages).hasValue(0);
+        }
+    }
+
+    /** The payments go to the old primary after its replica has left, and before the Sentinel says so. */
+    @Test
+    void instanceThatStopsInAFailoverHandsItsRecordsToTheNewPrimary() {
+        try (RedisSentinel redis = new RedisSentinel();
+                Instance staying = new Instance(Instance.patient().properties(redis.properties()))) {
+            RedisAdmin promoted = redis.replica();
+            Map<String, String> receipts;
+            CompletableFuture<Void> failover;
+            try (Instance leaving = new Instance(Instance.patient()
+                    .properties(redis.properties())
+                    .property("idempotent.unconfirmed.shutdown-timeout", "1m"))) {
+                leaving.assertGuarded();
+                failover = CompletableFuture.runAsync(redis::plannedFailover, task -> new Thread(task).start());
+                eventually()
+                        .ignoreExceptions()
+                        .until(() -> promoted.run("INFO replication").contains("role:master"));
+                receipts = leaving.payMany(20);
+            }
+            failover.join();
+            eventually().until(() -> staying.epoch() > 0);
+
+            staying.assertReplayed(receipts);
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.forge.idempotent.it.support.RedisAdmin.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forge.idempotent.IdempotentTemplate;
+import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.AppProcess;
 import dev.forge.idempotent.support.Futures;
@@ -33,6 +34,9 @@ import org.springframework.core.env.Environment;
 class Worker implements SmartLifecycle {
 
     private static final int BATCH = 500;
+
+    /** About the largest that counts as part of its record. */
+    private static final String RESULT = "paid".repeat(55);
 
     private final Payments payments;
     private final IdempotentTemplate template;
@@ -116,11 +120,11 @@ class Worker implements SmartLifecycle {
         for (int from = 0; from < keys; from += BATCH) {
             List<Integer> items = IntStream.range(from, from + BATCH).boxed().toList();
             assertThat(template.executeEach(
-                            Instance.PAY,
+                            Instance.PAY.withMode(Mode.REPLAY),
                             items,
                             item -> name + " " + item,
                             new ParameterizedTypeReference<String>() {},
-                            item -> "paid"))
+                            item -> RESULT))
                     .allMatch(IdempotentTemplate.ItemResult::executed);
         }
         // The latest requests are let go of a little later.

@@ -86,6 +86,8 @@ class KafkaLedgerIT extends BrokerTest<KafkaBroker> {
         try (RedisConnection connection = app.bean(RedisConnectionFactory.class).getConnection()) {
             connection.serverCommands().flushAll();
         }
+        // Or the instance would answer from what it remembers.
+        engine.clear();
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.it.support;
 
+import dev.forge.idempotent.engine.Confirmations;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.Observer;
 import java.util.Set;
@@ -51,7 +52,7 @@ final class Completions implements Observer {
     static void awaitAllBut(Engine spared) {
         long deadline = System.nanoTime() + PATIENCE;
         for (Engine engine : ENGINES) {
-            while (!engine.equals(spared) && engine.isConfirming() && System.nanoTime() - deadline < 0) {
+            while (!engine.equals(spared) && Confirmations.arePending(engine) && System.nanoTime() - deadline < 0) {
                 Thread.yield();
             }
         }

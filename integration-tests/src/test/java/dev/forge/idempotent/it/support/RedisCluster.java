@@ -14,15 +14,19 @@ import java.util.stream.Stream;
 /** Three shards without replicas. Each serves on while another is down. */
 public final class RedisCluster implements AutoCloseable {
 
-    private static final int SHARDS = 3;
+    static final int SHARDS = 3;
     private static final int SLOTS = 16_384;
 
     private final List<RedisAdmin> nodes = new ArrayList<>();
 
     public RedisCluster() {
+        this(() -> new RedisAdmin(
+                RedisAdmin.startProcess("--cluster-enabled", "yes", "--cluster-require-full-coverage", "no")));
+    }
+
+    RedisCluster(Supplier<RedisAdmin> newNode) {
         for (int i = 0; i < SHARDS; i++) {
-            RedisAdmin node = new RedisAdmin(
-                    RedisAdmin.startProcess("--cluster-enabled", "yes", "--cluster-require-full-coverage", "no"));
+            RedisAdmin node = newNode.get();
             node.run("CLUSTER SET-CONFIG-EPOCH", i + 1);
             node.run(
                     "CLUSTER ADDSLOTS",

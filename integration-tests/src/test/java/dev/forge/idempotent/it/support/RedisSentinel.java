@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A primary, its replica and a Sentinel. The Sentinel has one password and the others have another. */
-public final class RedisSentinel implements AutoCloseable {
+public final class RedisSentinel implements ReplicatedRedis {
 
     private static final String NAME = "main";
     private static final String PASSWORD = "data-secret";
@@ -36,6 +36,7 @@ public final class RedisSentinel implements AutoCloseable {
                 PASSWORD);
     }
 
+    @Override
     public Map<String, Object> properties() {
         return Map.of(
                 "spring.data.redis.sentinel.master",
@@ -48,14 +49,21 @@ public final class RedisSentinel implements AutoCloseable {
                 PASSWORD);
     }
 
+    @Override
     public RedisAdmin primary() {
         return primary;
+    }
+
+    @Override
+    public List<RedisAdmin> servers() {
+        return List.of(primary, replica);
     }
 
     public RedisAdmin sentinel() {
         return sentinel;
     }
 
+    @Override
     public RedisAdmin replica() {
         return replica;
     }
@@ -76,6 +84,7 @@ public final class RedisSentinel implements AutoCloseable {
      * Has the Sentinel promote the replica, and returns once it has announced that. The old primary goes on taking writes
      * until {@link #rejoin}, or until the Sentinel demotes it some ten seconds later.
      */
+    @Override
     public void plannedFailover() {
         // It refuses until it has seen a healthy replica.
         eventually()
@@ -85,6 +94,7 @@ public final class RedisSentinel implements AutoCloseable {
     }
 
     /** Kills the primary, whatever the replica has got, and returns once the Sentinel has announced the new one. */
+    @Override
     public void unplannedFailover() {
         failOver();
         primary.server().stop();
@@ -92,7 +102,7 @@ public final class RedisSentinel implements AutoCloseable {
         sentinel.run("SENTINEL SET", NAME, "down-after-milliseconds", 30_000);
     }
 
-    /** Makes the old primary, dead or alive, a healthy replica, so that another failover can follow. */
+    @Override
     public void rejoin() {
         replica.server()
                 .restart(

@@ -124,7 +124,9 @@ final class Checker {
     }
 
     private Limit whyNotWrittenBack(Effect effect, Fleet.Loss loss) {
-        if (fleet.endedAt.getOrDefault(effect.pid(), Long.MAX_VALUE) <= loss.until()) {
+        // An instance that is asked to stop during a loss must stay until it has written its records back.
+        long excusedUntil = fleet.killed.contains(effect.pid()) ? loss.until() : loss.from();
+        if (fleet.endedAt.getOrDefault(effect.pid(), Long.MAX_VALUE) <= excusedUntil) {
             return Limit.LOST_AFTER_ITS_INSTANCE;
         }
         if (loss.from() - effect.written() > WINDOW_MILLIS) {

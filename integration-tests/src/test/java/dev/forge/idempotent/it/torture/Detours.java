@@ -6,7 +6,7 @@ import io.lettuce.core.resource.MappingSocketAddressResolver;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 
-/** Sends an instance's connections through its own proxies, whichever server the Sentinel names. */
+/** Sends an instance's connections through its own proxies, whichever server is the primary. */
 class Detours {
 
     /** Followed by a server's port, it holds the port of that server's proxy. */

@@ -26,9 +26,19 @@ enum Fault {
     SIGTERM {
         @Override
         void strike(Fleet fleet, Fleet.Instance victim) {
-            victim.process.terminate();
-            victim.process.awaitExit();
-            victim.replace();
+            victim.restart();
+        }
+    },
+    ROLLING_RESTART {
+        @Override
+        void strike(Fleet fleet, Fleet.Instance victim) {
+            fleet.instances.forEach(Fleet.Instance::restart);
+        }
+
+        /** It would add three starts of a JVM to the short run, and nothing that {@link #SIGTERM} lacks. */
+        @Override
+        boolean applies() {
+            return TortureIT.LONG;
         }
     },
     PAUSE {
@@ -79,14 +89,20 @@ enum Fault {
     FAILOVER_TO_A_REPLICA_THAT_IS_BEHIND {
         @Override
         void strike(Fleet fleet, Fleet.Instance victim) throws Exception {
-            awaitReplica(fleet);
-            long from = System.currentTimeMillis();
-            RedisAdmin primary = fleet.redis.primary();
-            fleet.redis.replica().server().pause();
-            last(BRIEFLY, () -> primary.run("CLIENT KILL TYPE replica"), primary.server()::stop);
-            fleet.redis.replica().server().resume();
-            fleet.redis.unplannedFailover();
-            fleet.losses.add(new Fleet.Loss(from, System.currentTimeMillis()));
+            loseThePrimary(fleet, () -> {});
+        }
+
+        @Override
+        void mend(Fleet fleet) {
+            fleet.redis.rejoin();
+        }
+    },
+    SIGTERM_IN_THAT_FAILOVER {
+        @Override
+        void strike(Fleet fleet, Fleet.Instance victim) throws Exception {
+            loseThePrimary(fleet, victim.process::terminate);
+            victim.process.awaitExit();
+            victim.replace();
         }
 
         @Override
@@ -137,6 +153,12 @@ enum Fault {
                 last(BRIEFLY, () -> redis.replicaof(Machine.LOOPBACK, mute.getLocalPort()), redis::replicaofNoOne);
             }
         }
+
+        /** A node of a Cluster refuses the command. */
+        @Override
+        boolean applies() {
+            return !TortureIT.CLUSTER;
+        }
     },
     REDIS_WANTS_A_PASSWORD {
         @Override
@@ -173,6 +195,23 @@ enum Fault {
 
     /** What is left to put right when the round's calls have ended. */
     void mend(Fleet fleet) {}
+
+    boolean applies() {
+        return true;
+    }
+
+    /** The replica is behind when it takes over. */
+    private static void loseThePrimary(Fleet fleet, Runnable whileItIsDown) throws InterruptedException {
+        awaitReplica(fleet);
+        long from = System.currentTimeMillis();
+        RedisAdmin primary = fleet.redis.primary();
+        fleet.redis.replica().server().pause();
+        last(BRIEFLY, () -> primary.run("CLIENT KILL TYPE replica"), primary.server()::stop);
+        whileItIsDown.run();
+        fleet.redis.replica().server().resume();
+        fleet.redis.unplannedFailover();
+        fleet.losses.add(new Fleet.Loss(from, System.currentTimeMillis()));
+    }
 
     private static void awaitReplica(Fleet fleet) {
         Fleet.until(() -> fleet.redis.replica().run("INFO replication").contains("master_link_status:up"));

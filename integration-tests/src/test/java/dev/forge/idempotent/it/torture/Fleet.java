@@ -8,6 +8,8 @@ import dev.forge.idempotent.it.support.AppProcess;
 import dev.forge.idempotent.it.support.Database;
 import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.RedisSentinel;
+import dev.forge.idempotent.it.support.ReplicatedCluster;
+import dev.forge.idempotent.it.support.ReplicatedRedis;
 import dev.forge.idempotent.it.support.TcpProxy;
 import java.time.Duration;
 import java.util.List;
@@ -17,10 +19,9 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** Three application processes, their Redis under Sentinel and their database, and what has been done to them. */
+/** Three application processes, their Redis and their database, and what has been done to them. */
 final class Fleet implements AutoCloseable {
 
     static final int SIZE = 3;
@@ -30,7 +31,7 @@ final class Fleet implements AutoCloseable {
 
     private final Map<String, Object> database = Database.POSTGRESQL.create();
 
-    final RedisSentinel redis = new RedisSentinel();
+    final ReplicatedRedis redis = TortureIT.CLUSTER ? new ReplicatedCluster() : new RedisSentinel();
     final JdbcTemplate jdbc = Database.jdbc(database);
     final List<AppProcess> everStarted = new CopyOnWriteArrayList<>();
     final Set<Long> killed = ConcurrentHashMap.newKeySet();
@@ -70,9 +71,8 @@ final class Fleet implements AutoCloseable {
     /** A place in the fleet, with its own link to each Redis. A new process takes it when one ends. */
     final class Instance {
 
-        private final Map<Integer, TcpProxy> links = Stream.of(redis.primary(), redis.replica())
-                .map(node -> node.server().port())
-                .collect(toMap(port -> port, TcpProxy::new));
+        private final Map<Integer, TcpProxy> links =
+                redis.servers().stream().map(node -> node.server().port()).collect(toMap(port -> port, TcpProxy::new));
 
         volatile AppProcess process;
         private volatile int port;
@@ -85,6 +85,7 @@ final class Fleet implements AutoCloseable {
                     .properties(redis.properties())
                     .property("idempotent.lease", Witness.LEASE)
                     .property("idempotent.expire", "1d")
+                    .property("idempotent.unconfirmed.shutdown-timeout", "20s")
                     .property("idempotent.ledger.initialize-schema", "always")
                     .property("server.tomcat.max-keep-alive-requests", -1)
                     .spawn("-Xmx512m");
@@ -101,6 +102,12 @@ final class Fleet implements AutoCloseable {
         void replace() {
             endedAt.put(process.pid(), System.currentTimeMillis());
             start();
+        }
+
+        void restart() {
+            process.terminate();
+            process.awaitExit();
+            replace();
         }
 
         Client.Reply post(String path, Duration timeout) {

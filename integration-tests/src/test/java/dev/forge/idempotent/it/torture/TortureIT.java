@@ -14,6 +14,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -30,8 +31,12 @@ class TortureIT {
     /** The long run has the machine to itself. */
     static final boolean LONG = Boolean.getBoolean("torture.long");
 
+    static final boolean CLUSTER = "cluster".equals(System.getProperty("torture.redis"));
+
+    private static final List<Fault> DECK =
+            Stream.of(Fault.values()).filter(Fault::applies).toList();
     private static final int OPERATIONS = Integer.getInteger("torture.operations", 1_600);
-    private static final int FAULTS = Integer.getInteger("torture.faults", Fault.values().length);
+    private static final int FAULTS = Integer.getInteger("torture.faults", DECK.size());
     private static final long SEED = Long.getLong("torture.seed", 1);
     private static final int CLIENTS = 16;
     private static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -71,7 +76,7 @@ class TortureIT {
         NavigableMap<Long, Fault> rounds = new TreeMap<>();
         for (int round = 0; round < FAULTS; round++) {
             if (deck.isEmpty()) {
-                deck.addAll(List.of(Fault.values()));
+                deck.addAll(DECK);
                 Collections.shuffle(deck, random);
             }
             rounds.put(System.currentTimeMillis(), deck.get(0));
@@ -82,7 +87,8 @@ class TortureIT {
         Checker.Findings withLedger = checker.check(true);
         Checker.Findings without = checker.check(false);
         System.out.printf(
-                "Torture, seed %d: %d faults, %d requests, %d s%n  with the ledger: %s%n  without it: %s%n  doubled by round: %s%n",
+                "Torture %s, seed %d: %d faults, %d requests, %d s%n  with the ledger: %s%n  without it: %s%n  doubled by round: %s%n",
+                CLUSTER ? "on a Cluster" : "under Sentinel",
                 SEED,
                 FAULTS,
                 client.attempts.get(),
@@ -109,6 +115,7 @@ class TortureIT {
         int from = firstOf(round);
         int until = firstOf(round + 1);
         int afterwards = until - (until - from) / 4;
+        fleet.redis.nextShard();
         List<CompletableFuture<Void>> calls = send(from, afterwards, random);
         calls.get(random.nextInt(calls.size() / 4, calls.size() * 3 / 4)).join();
         fault.strike(fleet, fleet.instances.get(random.nextInt(Fleet.SIZE)));
@@ -145,10 +152,13 @@ class TortureIT {
         client.pay(operation, 0, false);
         // Its replay shows that the record has arrived, and so will not come after the flush.
         client.pay(operation, 2, false);
-        // The instances cannot tell this from a forget, so none writes anything back.
+        // No instance hears of a flush, and the duplicate goes to one that does not remember the call.
         long now = System.currentTimeMillis();
         Fleet.Loss loss = new Fleet.Loss(now, now);
-        fleet.redis.primary().run("FLUSHALL");
+        for (int shard = 0; shard < 3; shard++) {
+            fleet.redis.primary().run("FLUSHALL");
+            fleet.redis.nextShard();
+        }
         fleet.losses.add(loss);
         client.pay(operation, 1, false);
 

@@ -7,6 +7,7 @@ import dev.forge.idempotent.IdempotentOptions;
 import dev.forge.idempotent.IdempotentTemplate;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Database;
 import dev.forge.idempotent.it.support.Http;
@@ -72,6 +73,7 @@ class StoredValuesIT extends WebTest {
             Response first = transfer.send();
             StringRedisTemplate redis = app.bean(StringRedisTemplate.class);
             assertThat(redis.delete(redis.keys("idempotent:" + key + ":*"))).isPositive();
+            app.bean(Engine.class).clear();
 
             assertThat(first.toString()).isEqualTo("201 2");
             assertReplays(first, transfer.send());
@@ -102,6 +104,7 @@ class StoredValuesIT extends WebTest {
                     .anyMatch(row -> row.contains("sealed"))
                     .noneMatch(row -> row.contains("card-4111"));
             redis.delete(keys);
+            app.bean(Engine.class).clear();
             assertReplays(first, keyed(app.http(), "/cards").send());
         }
     }
