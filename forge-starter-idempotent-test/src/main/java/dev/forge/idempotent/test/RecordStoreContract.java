@@ -184,16 +184,6 @@ public abstract class RecordStoreContract {
     }
 
     @Test
-    final void replacementTakesThePlaceOfAnyFinishedRecordAndExpires() {
-        for (StoredRecord latest : List.of(MY_RESULT, THEIR_RESULT, done(THEIRS, 1 << 16), MY_RESULT)) {
-            store().replace(key, MINE.owner(), latest, LONG).join();
-            assertEquals(Optional.of(latest), read());
-        }
-        store().replace(key, MINE.owner(), MY_RESULT, SHORT).join();
-        awaitExpiry();
-    }
-
-    @Test
     final void forgetForOneOwnerLeavesEveryOtherRecord() {
         assertFalse(store().forget(key, MINE.owner()).join());
         claim(MINE);

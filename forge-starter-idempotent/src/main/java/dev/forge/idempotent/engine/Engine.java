@@ -194,11 +194,6 @@ public final class Engine implements AutoCloseable {
                 .thenCompose(here -> recovery.forgetThere(key).thenApply(there -> here || there));
     }
 
-    /** Puts a finished record in the place of a key's own. */
-    public CompletableFuture<?> overwrite(Digest key, long likelyOwner, StoredRecord finished, Duration expire) {
-        return store.replace(key, likelyOwner, finished, expire);
-    }
-
     /** Forgets what this instance holds, as a restart would. Calls that still run record nothing. For the test kit. */
     public void clear() {
         for (Claim claim : List.copyOf(table.values())) {

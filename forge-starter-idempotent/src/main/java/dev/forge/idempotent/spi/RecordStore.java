@@ -40,17 +40,6 @@ public interface RecordStore extends AutoCloseable {
                         : CompletableFuture.completedFuture(false));
     }
 
-    /**
-     * Writes a finished record over another, under a key that is never claimed. A command of it that arrives after its future
-     * has failed must not undo a later replacement.
-     *
-     * @param likelyOwner that of the record which is probably there, so that a store can compare and set in one command
-     */
-    default CompletableFuture<?> replace(Digest key, long likelyOwner, StoredRecord finished, Duration expire) {
-        StoredRecord running = StoredRecord.running(finished.owner(), finished.fingerprint());
-        return forget(key).thenCompose(forgotten -> complete(key, running, finished, expire));
-    }
-
     /** A caller is about to sleep until this reply. A store whose replies come sooner than a wake may hold it here briefly. */
     default void beforeSleep(Future<?> reply) {}
 

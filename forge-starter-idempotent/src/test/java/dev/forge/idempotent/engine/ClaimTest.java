@@ -50,14 +50,6 @@ class ClaimTest extends TwoEngines {
     }
 
     @Test
-    void overwrittenRecordIsReplaced() {
-        now(wins(one, REPLAY).keep());
-        now(one.overwrite(KEY, 0, new StoredRecord(KeyState.DONE, 1, REPLAY.fingerprint(), null, RESULT), EXPIRE));
-
-        assertReplayed(two.claim(REPLAY));
-    }
-
-    @Test
     void duplicateHereIsAnsweredWhileTheCompletionIsOnItsWay() {
         Claim claim = wins(one, REPLAY);
         link.fault = FaultyStore.Fault.SLOW;

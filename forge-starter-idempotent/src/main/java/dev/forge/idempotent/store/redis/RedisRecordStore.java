@@ -168,23 +168,6 @@ final class RedisRecordStore implements RecordStore {
                 .thenApply(forgotten -> forgotten != null);
     }
 
-    @Override
-    public CompletableFuture<?> replace(Digest key, long likelyOwner, StoredRecord finished, Duration expire) {
-        if (finished.result().bytes().length >= LargeRecords.BYTES) {
-            return RecordStore.super.replace(key, likelyOwner, finished, expire);
-        }
-        byte[] owner = ByteBuffer.allocate(Long.BYTES).putLong(likelyOwner).array();
-        return compareAndSet(key(key), owner, finished.encode(), millis(expire));
-    }
-
-    private CompletableFuture<Boolean> compareAndSet(byte[] key, byte[] owner, byte[] value, byte[] millis) {
-        return links.breaker()
-                .ask(new RedisRequest(Script.REPLACE, key, value, millis, owner))
-                .thenCompose(other -> other == null
-                        ? CompletableFuture.completedFuture(true)
-                        : compareAndSet(key, other, value, millis));
-    }
-
     private CompletableFuture<Held> send(RedisRequest request, byte[] own) {
         return send(links.breaker(), request, own, new CompletableFuture<>());
     }

@@ -63,10 +63,6 @@ abstract class SingleServerContract extends StoreContract {
                     .hasMessageContaining("OOM");
             assertThat(store.claim(taken, THEIRS, LONG).join()).contains(MY_RESULT);
 
-            assertThatThrownBy(() -> store.replace(key, 0, MY_RESULT, LONG).join())
-                    .hasMessageContaining("OOM");
-            store.replace(taken, MINE.owner(), THEIR_RESULT, LONG).join();
-            assertThat(store.read(taken).join()).contains(THEIR_RESULT);
         } finally {
             redis.run("CONFIG SET maxmemory 0");
             eventually().until(() -> store.trouble().isEmpty());

@@ -19,7 +19,6 @@ public final class Script {
     public static final Script RELEASE = new Script("release");
     public static final Script READ = new Script("read");
     public static final Script FORGET = new Script("forget");
-    public static final Script REPLACE = new Script("replace");
     public static final Script PROBE = new Script("probe");
 
     public final byte[] source;
