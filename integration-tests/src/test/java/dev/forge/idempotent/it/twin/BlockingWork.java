@@ -2,6 +2,7 @@ package dev.forge.idempotent.it.twin;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.forge.idempotent.IdempotentContext;
 import dev.forge.idempotent.it.twin.Program.Transaction;
 import dev.forge.idempotent.it.twin.Step.Where;
 import dev.forge.idempotent.it.twin.Trial.Place;
@@ -31,6 +32,12 @@ class BlockingWork {
         trial.begun.incrementAndGet();
         try {
             return trial.program.transaction() == Transaction.INSIDE ? effects.inTransaction(body) : body.get();
+        } catch (RuntimeException failure) {
+            if (trial.compensates(failure)) {
+                effects.undo(trial.start(part));
+                IdempotentContext.stepsUndone();
+            }
+            throw failure;
         } finally {
             trial.ended.incrementAndGet();
         }
@@ -68,7 +75,8 @@ class BlockingWork {
     }
 
     private String call(Place place, Step.Call call) {
-        Supplier<String> body = () -> body(place, call.name(), call.steps());
+        Supplier<String> body =
+                () -> place.trial().earlierResult(call).orElseGet(() -> body(place, call.name(), call.steps()));
         return switch (call.kind()) {
             case DERIVED -> services.derived(call.name(), body);
             case DERIVED_REPLAYING -> services.derivedReplaying(call.name(), body);

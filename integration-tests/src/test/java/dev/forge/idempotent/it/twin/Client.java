@@ -21,10 +21,14 @@ final class Client {
 
     private static final int MAX_RUNS = 100;
 
+    static final String TRIPPED = "tripped";
+
+    /** What a call ends with if one of its steps is a duplicate. It must not be {@code duplicate}, since the call is none. */
+    static final String STEP_REFUSED = "conflict";
+
     static final String CANCELLED = "cancelled";
     private static final String IN_PROGRESS = "in_progress";
     private static final String DUPLICATE = "duplicate";
-    private static final String TRIPPED = "tripped";
 
     enum Part {
         /** For the unguarded twin: each operation once. */
@@ -50,7 +54,7 @@ final class Client {
         this.twin = twin;
         this.program = program;
         this.part = part;
-        trial = new Trial(program, part != Part.REFERENCE || program.faultIsFinal());
+        trial = new Trial(program, part != Part.REFERENCE);
         sender = new Sender(twin, trial);
     }
 
@@ -87,7 +91,7 @@ final class Client {
             return new Outcome(answers, twin.effects.take(trial));
         } finally {
             trial.end();
-            twin.age(Duration.ofHours(1));
+            twin.age(Twin.PAST_EVERYTHING);
         }
     }
 
@@ -136,7 +140,7 @@ final class Client {
                 .join();
     }
 
-    private static void until(Callable<Boolean> condition) {
+    static void until(Callable<Boolean> condition) {
         await().atMost(PATIENCE)
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(2))

@@ -31,17 +31,23 @@ final class Effects {
             TransactionalOperator.create(new R2dbcTransactionManager(connections));
 
     Effects() {
-        jdbc.execute("create table effects(trial varchar, name varchar)");
+        jdbc.execute("create table effects(trial varchar, path varchar, name varchar)");
     }
 
     void add(Place place, String name) {
-        jdbc.update("insert into effects values (?, ?)", place.trial().id, name);
+        jdbc.update("insert into effects values (?, ?, ?)", place.trial().id, place.path(), name);
+    }
+
+    /** Removes the effects of all the steps from this place on. */
+    void undo(Place place) {
+        jdbc.update("delete from effects where path like ?", place.path() + "/%");
     }
 
     Mono<Void> adding(Place place, String name) {
-        return client.sql("insert into effects values ($1, $2)")
+        return client.sql("insert into effects values ($1, $2, $3)")
                 .bind(0, place.trial().id)
-                .bind(1, name)
+                .bind(1, place.path())
+                .bind(2, name)
                 .then();
     }
 

@@ -1,5 +1,7 @@
 package dev.forge.idempotent.it.twin;
 
+import static reactor.util.retry.Retry.max;
+
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.it.twin.Program.KeyKind;
@@ -128,8 +130,11 @@ class Entries {
             }
             try {
                 Object result = call.proceed();
-                return result instanceof Mono<?> mono ? mono.retry(1) : result;
+                return result instanceof Mono<?> mono ? mono.retryWhen(max(1).filter(Trial::isFault)) : result;
             } catch (CompletionException failure) {
+                if (!Trial.isFault(failure)) {
+                    throw failure;
+                }
                 return call.proceed();
             }
         }

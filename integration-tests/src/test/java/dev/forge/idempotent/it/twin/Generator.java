@@ -61,7 +61,15 @@ final class Generator {
         }
         Retry retry = retry(entry, style, key, transaction, fault);
         boolean succeeds = fault == Fault.NONE || retry != Retry.NONE;
-        Sequel sequel = oneOf(Sequel.NONE, Sequel.OTHER_KEY, succeeds ? Sequel.SAME_KEY : Sequel.NONE);
+        Sequel sequel = oneOf(
+                Sequel.NONE,
+                Sequel.OTHER_KEY,
+                succeeds
+                        ? oneOf(
+                                Sequel.SAME_KEY,
+                                Sequel.SAME_KEY,
+                                entry == Entry.LISTENER ? Sequel.SAME_KEY : Sequel.SHARED_STEPS)
+                        : Sequel.NONE);
         return new Program(seed, entry, style, key, route(entry, key), transaction, steps, fault, retry, sequel);
     }
 
@@ -76,7 +84,8 @@ final class Generator {
                 Fault.NONE,
                 Fault.EXCEPTION,
                 style != Style.VALUE && entry != Entry.MVC ? Fault.CANCELLATION : Fault.EXCEPTION,
-                transaction == Transaction.AROUND ? Fault.ROLLBACK : Fault.NONE);
+                transaction == Transaction.AROUND ? Fault.ROLLBACK : Fault.NONE,
+                transaction == Transaction.NONE ? Fault.COMPENSATION : Fault.EXCEPTION);
     }
 
     private Retry retry(Entry entry, Style style, KeyKind key, Transaction transaction, Fault fault) {
@@ -88,7 +97,8 @@ final class Generator {
         if (entry == Entry.LISTENER) {
             return Retry.SENDER;
         }
-        boolean advised = fault == Fault.EXCEPTION && entry != Entry.TEMPLATE && style != Style.FUTURE;
+        boolean thrown = fault == Fault.EXCEPTION || fault == Fault.COMPENSATION;
+        boolean advised = thrown && entry != Entry.TEMPLATE && style != Style.FUTURE;
         return oneOf(Retry.NONE, Retry.SENDER, Retry.SENDER, advised ? Retry.ADVICE : Retry.SENDER);
     }
 

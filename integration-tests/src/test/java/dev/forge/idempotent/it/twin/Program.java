@@ -72,6 +72,8 @@ record Program(
     enum Fault {
         NONE,
         EXCEPTION,
+        /** The same, and the entry's method removes the effects of its steps and says so. */
+        COMPENSATION,
         /** The client cancels or hangs up. */
         CANCELLATION,
         /** The caller's transaction fails after the entry's method has succeeded. */
@@ -90,6 +92,8 @@ record Program(
     enum Sequel {
         NONE,
         OTHER_KEY,
+        /** Under another key, with the business keys of the first one's steps. Those steps alone are duplicates. */
+        SHARED_STEPS,
         /** An equal call once the key is free: it has expired, was forgotten, or was only a lock. */
         SAME_KEY
     }

@@ -2,6 +2,7 @@ package dev.forge.idempotent.it.twin;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.forge.idempotent.IdempotentContext;
 import dev.forge.idempotent.it.twin.Program.Transaction;
 import dev.forge.idempotent.it.twin.Trial.Place;
 import java.util.List;
@@ -23,7 +24,14 @@ class ReactiveWork {
     Mono<String> run(String order) {
         Trial trial = Trial.of(order);
         Mono<String> body = body(trial.start(0), "order", trial.program.steps());
+        IdempotentContext call = IdempotentContext.current();
         return (trial.program.transaction() == Transaction.INSIDE ? effects.inTransaction(body) : body)
+                .doOnError(trial::compensates, failure -> {
+                    effects.undo(trial.start(0));
+                    if (call != null) {
+                        call.undoSteps();
+                    }
+                })
                 .doFirst(trial.begun::incrementAndGet)
                 .doFinally(signal -> trial.ended.incrementAndGet());
     }
@@ -52,7 +60,8 @@ class ReactiveWork {
     }
 
     private Mono<String> call(Place place, Step.Call call) {
-        Mono<String> body = body(place, call.name(), call.steps());
+        Mono<String> body = Mono.defer(() -> Mono.justOrEmpty(place.trial().earlierResult(call)))
+                .switchIfEmpty(body(place, call.name(), call.steps()));
         return switch (call.kind()) {
             case DERIVED -> services.derivedMono(call.name(), body);
             case DERIVED_REPLAYING -> services.derivedReplayingMono(call.name(), body);

@@ -71,7 +71,8 @@ final class Sender {
             App.awaitCompletions();
             template.forget(options(), order);
         } else {
-            twin.age(Twin.PAST_EXPIRE);
+            // With no annotation there is no expire, and a message is known for as long as its steps are.
+            twin.age(program.key() == KeyKind.NONE ? Twin.PAST_EVERYTHING : Twin.PAST_EXPIRE);
         }
     }
 

@@ -1,6 +1,10 @@
 package dev.forge.idempotent.it.twin;
 
+import static java.util.Collections.nCopies;
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A statement of a {@link Program}. */
 sealed interface Step {
@@ -10,7 +14,15 @@ sealed interface Step {
      *
      * @param times how often a loop makes it
      */
-    record Call(String name, Kind kind, int times, Where where, List<Step> steps) implements Step {}
+    record Call(String name, Kind kind, int times, Where where, List<Step> steps) implements Step {
+
+        String result() {
+            return steps.stream()
+                    .flatMap(step ->
+                            step instanceof Call call ? nCopies(call.times, call.result()).stream() : Stream.empty())
+                    .collect(joining(" ", name + "(", ")"));
+        }
+    }
 
     /** The place of the program's fault, which happens at the given visit. */
     record Trip(int visit) implements Step {}

@@ -1,7 +1,9 @@
 package dev.forge.idempotent.it.twin;
 
 import dev.forge.idempotent.it.twin.Program.Fault;
+import dev.forge.idempotent.it.twin.Program.Sequel;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -26,13 +28,15 @@ final class Trial {
 
     final AtomicInteger ended = new AtomicInteger();
 
+    private final boolean guarded;
     private final AtomicBoolean armed;
     private final AtomicInteger visits = new AtomicInteger();
     private volatile int operation = 1;
 
-    Trial(Program program, boolean faulty) {
+    Trial(Program program, boolean guarded) {
         this.program = program;
-        armed = new AtomicBoolean(faulty && program.fault() != Fault.NONE);
+        this.guarded = guarded;
+        armed = new AtomicBoolean((guarded || program.faultIsFinal()) && program.fault() != Fault.NONE);
         OPEN.put(id, this);
     }
 
@@ -46,7 +50,22 @@ final class Trial {
 
     /** Where the steps of the current operation begin. Each part of a split message is an operation of its own. */
     Place start(int part) {
-        return new Place(this, id + "/" + operation + "." + part);
+        return new Place(this, id + "/" + (program.sequel() == Sequel.SHARED_STEPS ? 1 : operation) + "." + part);
+    }
+
+    /**
+     * Stands in for the guard on the unguarded twin, at a step that the first operation has done under this business key.
+     * Empty for any other step.
+     */
+    Optional<String> earlierResult(Step.Call call) {
+        if (guarded || operation == 1 || program.sequel() != Sequel.SHARED_STEPS) {
+            return Optional.empty();
+        }
+        return switch (call.kind()) {
+            case DERIVED, DERIVED_REPLAYING -> Optional.empty();
+            case BUSINESS_REPLAYING -> Optional.of(call.result());
+            case BUSINESS -> throw new Tripped(Client.STEP_REFUSED);
+        };
     }
 
     void beginSequel() {
@@ -63,12 +82,20 @@ final class Trial {
             paused.complete(null);
             return resumed;
         }
-        return CompletableFuture.failedFuture(new Tripped());
+        return CompletableFuture.failedFuture(new Tripped(Client.TRIPPED));
+    }
+
+    boolean compensates(Throwable failure) {
+        return program.fault() == Fault.COMPENSATION && isFault(failure);
+    }
+
+    static boolean isFault(Throwable failure) {
+        return Sender.answerIn(failure).equals(Client.TRIPPED);
     }
 
     void beforeCallersCommit() {
         if (program.fault() == Fault.ROLLBACK && armed.getAndSet(false)) {
-            throw new Tripped();
+            throw new Tripped(Client.TRIPPED);
         }
     }
 
@@ -89,8 +116,8 @@ final class Trial {
     static final class Tripped extends RuntimeException {
         private static final long serialVersionUID = 1;
 
-        Tripped() {
-            super("tripped", null, false, false);
+        Tripped(String message) {
+            super(message, null, false, false);
         }
     }
 }

@@ -30,14 +30,23 @@ final class Twin implements AutoCloseable {
     static final String EXPIRE = "2m";
 
     static final Duration PAST_EXPIRE = Duration.ofMinutes(3);
+    static final Duration PAST_EVERYTHING = Duration.ofHours(1);
 
-    /** Takes a number of milliseconds off the life of every key that has one. */
+    /**
+     * Takes a number of milliseconds off the life of every key. It declines while a key has no more than a lease left, since
+     * that is the claim of a call whose record is still on its way.
+     */
     private static final String AGE = """
-            for _, key in ipairs(redis.call('KEYS', '*')) do
+            local keys = redis.call('KEYS', '*')
+            for _, key in ipairs(keys) do
+              local left = redis.call('PTTL', key)
+              if left >= 0 and left <= 15000 then return 'busy' end
+            end
+            for _, key in ipairs(keys) do
               local left = redis.call('PTTL', key)
               if left >= 0 then redis.call('PEXPIRE', key, left - tonumber(ARGV[1])) end
             end
-            return 0
+            return 'aged'
             """;
 
     final Effects effects;
@@ -72,7 +81,8 @@ final class Twin implements AutoCloseable {
                         .bean("time", time)
                         // On a starved machine a slow reply would be an outage, which lets duplicates through.
                         .property("idempotent.redis.timeout", "30s"));
-        Consumer<Duration> ageInRedis = age -> new RedisAdmin(redis).run("EVAL", AGE, 0, age.toMillis());
+        Consumer<Duration> ageInRedis = age -> Client.until(
+                () -> new RedisAdmin(redis).run("EVAL", AGE, 0, age.toMillis()).equals("aged"));
         return new Twin(effects, instances, ageInRedis.andThen(time::advance), redis::close);
     }
 

@@ -104,8 +104,9 @@ class TwinIT {
     private static Stream<Program> programs(long firstSeed) {
         return LongStream.iterate(firstSeed, seed -> seed + 1)
                 .mapToObj(Generator::program)
-                .filter(program ->
-                        Boolean.getBoolean("twin.all") || !program.toString().matches(".*kind=DERIVED.*"));
+                .filter(program -> Boolean.getBoolean("twin.all")
+                        || program.fault() != Program.Fault.COMPENSATION
+                        || program.steps().stream().anyMatch(Step.Trip.class::isInstance));
     }
 
     private static Optional<String> difference(Twin guarded, Program program) {
