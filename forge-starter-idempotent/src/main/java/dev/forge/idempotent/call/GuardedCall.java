@@ -55,6 +55,9 @@ public final class GuardedCall implements Call {
     /** A step's derived key is replaced by its run's own when it is claimed. */
     volatile CallKey key;
 
+    /** Null unless the call is made in a reactive transaction. */
+    volatile @Nullable UncommittedCalls uncommitted;
+
     private final CallKey plainKey;
     private final FormerKeys plainFormer;
     private final @Nullable Runnable onReplay;
@@ -163,6 +166,10 @@ public final class GuardedCall implements Call {
         ClaimRequest own = request(key.digest(), policy);
         if (key.kind() == KeyKind.NONE) {
             return CompletableFuture.completedFuture(KeyGroup.waived(calls.engine(), own));
+        }
+        StoredRecord earlier = uncommitted == null ? null : uncommitted.find(key.digest());
+        if (earlier != null) {
+            return CompletableFuture.completedFuture(new ClaimResult.Found(earlier, true));
         }
         Digest verbatim = key.verbatim();
         GroupAttempt asking = new GroupAttempt(

@@ -37,10 +37,12 @@ public final class ReactiveCall {
                 return answer(call, () -> work(body, context).toFuture());
             }
             Sinks.Empty<Object> cancelled = Sinks.empty();
-            return answer(
-                            call,
-                            () -> until(cancelled.asMono(), call, work(body, context))
-                                    .toFuture())
+            Invocation subscription =
+                    () -> until(cancelled.asMono(), call, work(body, context)).toFuture();
+            // "then" lets the subscriber connect first. Work that was under way before that could miss its
+            // cancellation.
+            return Mono.empty()
+                    .then(Mono.defer(() -> answer(call, subscription)))
                     .doOnCancel(cancelled::tryEmitEmpty);
         });
     }
@@ -168,7 +170,7 @@ public final class ReactiveCall {
         TransactionSynchronizationManager transaction = transactionIn(context);
         if (transaction != null) {
             Stage stage = work.opened(null);
-            transaction.registerSynchronization(new TransactionSynchronization() {
+            TransactionSynchronization ending = new TransactionSynchronization() {
                 @Override
                 public Mono<Void> afterCompletion(int status) {
                     return Mono.defer(() -> {
@@ -176,7 +178,10 @@ public final class ReactiveCall {
                         return after(settled, EventLoops.likeThisThread(pool));
                     });
                 }
-            });
+            };
+            synchronized (lockOf(context)) {
+                transaction.registerSynchronization(ending);
+            }
         }
     }
 
@@ -184,8 +189,23 @@ public final class ReactiveCall {
         return completion == null ? outer : Context.of(outer).put(Completion.class, completion);
     }
 
-    private static GuardedCall childOf(ContextView context, GuardedCall call) {
-        return call.again(context.getOrDefault(Completion.class, null));
+    private static GuardedCall childOf(ContextView context, GuardedCall given) {
+        GuardedCall call = given.again(context.getOrDefault(Completion.class, null));
+        TransactionSynchronizationManager transaction = transactionIn(context);
+        if (transaction != null) {
+            synchronized (lockOf(context)) {
+                if (!transaction.hasResource(UncommittedCalls.class)) {
+                    transaction.bindResource(UncommittedCalls.class, new UncommittedCalls());
+                }
+                call.uncommitted = (UncommittedCalls) transaction.getResource(UncommittedCalls.class);
+            }
+        }
+        return call;
+    }
+
+    /** Spring's state of a transaction is not thread-safe, and calls that share one start on several of our threads. */
+    private static Object lockOf(ContextView context) {
+        return context.get(TransactionContext.class);
     }
 
     @SuppressWarnings("unchecked") // Publishers are only read from.

@@ -235,6 +235,17 @@ class ReactiveTransactionsIT {
     }
 
     @Test
+    void repeatInOneTransactionIsAnsweredAtOnce() {
+        BANK.letGo.complete(null);
+        Mono<String> repeat =
+                transfer("joins").onErrorResume(IdempotentException.class, refusal -> Mono.just(refusal.code()));
+
+        assertThat(TRANSACTION.transactional(transfer("joins").then(repeat)).block())
+                .isEqualTo("duplicate");
+        assertThat(entries()).containsExactly("debit", "credit");
+    }
+
+    @Test
     void ownTransactionGoesOnToItsEndWhenItsSubscriberCancels() {
         CompletableFuture<String> call = transfer("joins").toFuture();
         BANK.debited.join();
