@@ -13,8 +13,8 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts the messages in one call of a listener method. A new message is kept for the method, a done one is skipped, and
- * any other halts the delivery there. A single message is a batch of one.
+ * Decides on each message in one call of a listener method. A new message goes to the method, and one that is done is
+ * skipped. The first that is busy or refused halts the delivery. A single message is a batch of one.
  */
 final class BatchProcessor {
 
@@ -43,7 +43,7 @@ final class BatchProcessor {
         IdempotentException keyless = makeKeys(envelopes);
         try (batch) {
             entries.forEach(this::claim);
-            if (sort() && keyless != null) {
+            if (decideAll() && keyless != null) {
                 delivery.haltAt(envelopes.get(entries.size()).position(), method.label(), keyless);
                 if (fresh.size() == 0) {
                     delivery.pause();
@@ -63,28 +63,30 @@ final class BatchProcessor {
         if (halt != null && !halt.defers() && !delivery.isBatch()) {
             throw delivery.notRetryable(halt.reason(), halt.refusal());
         }
-        if (reply == null && (method.returnsPrimitive() || (method.feedsOn() && (halt != null || fresh.size() == 0)))) {
-            throw new Delivery.NoValue();
+        if (reply == null
+                && (method.returnsPrimitive()
+                        || (method.mayFeedNextFunction() && (halt != null || fresh.size() == 0)))) {
+            throw new Delivery.NoReply();
         }
         return reply;
     }
 
-    /** Makes keys up to the first message that has none, and tells what is wrong with that one. */
+    /** Makes the messages' keys in order. It stops at the first message that has none, and returns the reason. */
     private @Nullable IdempotentException makeKeys(List<Envelope> envelopes) {
-        envelopes.forEach(envelope -> envelope.repeats(null));
-        BackOff backOff = new BackOff(delivery, () -> method.patience(delivery));
+        envelopes.forEach(envelope -> envelope.setOriginal(null));
+        HoldTimer holdTimer = new HoldTimer(delivery, () -> method.patience(delivery));
         try {
             if (delivery.isBatch()) {
                 method.checkSize(invocation.getArguments(), envelopes.size());
             }
             for (Envelope envelope : envelopes) {
                 entries.add(new MessageEntry(
-                        delivery, method, invocation.getArguments(), entries.size(), envelope, backOff));
+                        delivery, method, invocation.getArguments(), entries.size(), envelope, holdTimer));
             }
             return null;
         } catch (RuntimeException failure) {
             // A key generator's own exception would go to the container, which by default drops the message in the end.
-            IdempotentException refusal = Delivery.refusalIn(failure);
+            IdempotentException refusal = Refusals.in(failure);
             if (refusal == null) {
                 refusal = ErrorCode.KEY_INVALID.exception(
                         "Making its key failed with " + failure.getClass().getName());
@@ -113,8 +115,8 @@ final class BatchProcessor {
         }
     }
 
-    /** Tells whether it got through all the messages. */
-    private boolean sort() {
+    /** Returns false if a message has halted the delivery. */
+    private boolean decideAll() {
         for (MessageEntry entry : entries) {
             if (fresh.size() >= method.batchLimit()) {
                 delivery.deferFrom(entry.envelope.position(), method.label());
@@ -138,7 +140,7 @@ final class BatchProcessor {
         }
         Decision decision = entry.call.judge(original.record(), true);
         if (MessageEntry.isSkip(decision)) {
-            entry.envelope.repeats(original.done());
+            entry.envelope.setOriginal(original.done());
         }
         return decision;
     }

@@ -7,7 +7,10 @@ import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 
-/** Tells how a container's transaction ends. The brokers' transaction managers run no synchronizations that would. */
+/**
+ * Reports the commit or rollback of a container's transaction. Kafka's and RabbitMQ's transaction managers run no
+ * transaction synchronizations, so this listens to the manager itself.
+ */
 final class CommitListener implements TransactionExecutionListener {
 
     private static final CommitListener LISTENER = new CommitListener();

@@ -77,11 +77,6 @@ public abstract class ContainerHook<C> implements SmartLifecycle, BeanPostProces
         return context.getBean(ListenerRegistry.class).functionsIn(beanClasses);
     }
 
-    /** What stands for a container that is a bean, and is made before any can be hooked. */
-    protected Object beforeStart(C container) {
-        return container;
-    }
-
     protected final List<ListenerMethod> methodsBehind(Object listener) {
         return context.getBean(ListenerRegistry.class).behind(listener);
     }
@@ -118,11 +113,8 @@ public abstract class ContainerHook<C> implements SmartLifecycle, BeanPostProces
         if (running) {
             hookOnce(bean, false);
         }
-        if (NativeDetector.inNativeImage()) {
+        if (!registryType.isInstance(bean) || NativeDetector.inNativeImage()) {
             return bean;
-        }
-        if (!registryType.isInstance(bean)) {
-            return !running && containerType.isInstance(bean) ? beforeStart(containerType.cast(bean)) : bean;
         }
         ProxyFactory registry = new ProxyFactory(bean);
         registry.setProxyTargetClass(true);

@@ -27,7 +27,9 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Delivery {
 
-    /** For brokers that count each delivery against a message, and wait for a consumer much longer than this. */
+    /**
+     * The default hold where each redelivery counts against the message. Those brokers wait much longer for a consumer.
+     */
     protected static final Duration LONG_HOLD = Duration.ofMinutes(5);
 
     private static final Log log = LogFactory.getLog(Delivery.class);
@@ -42,7 +44,7 @@ public abstract class Delivery {
 
         /** Whether the message at the position comes again too. If not, it takes the dead-letter path. */
         public boolean defers() {
-            return passes(refusal);
+            return Refusals.isTemporary(refusal);
         }
     }
 
@@ -50,12 +52,19 @@ public abstract class Delivery {
     private final boolean batch;
     private final boolean managed;
     private @Nullable Halt halt;
+
+    /** Whether the listener method is running, so that a further call of it is not the container's. */
     private boolean inside;
+
+    /** Whether a guarded listener has dealt with any refusal of this attempt. */
     private boolean guarded;
+
     private boolean lastFunction;
     private boolean sendsStoredReply;
     private int replies;
     private long heldNanos;
+
+    /** A refusal that is kept from Stream's retries, and thrown to the container afterwards. */
     private @Nullable RuntimeException withheld;
 
     /**
@@ -122,20 +131,24 @@ public abstract class Delivery {
     }
 
     /** The method is about to run with these messages. */
-    protected void giving(List<Envelope> given) {}
+    protected void aboutToRun(List<Envelope> given) {}
 
-    /** Which of the given messages a batch's exception blames, with those before it done; -1 for all of them. */
-    protected int blamed(Throwable failure) {
+    /**
+     * The index in the method's list of the item that a batch's exception names, or -1. The items before it are done.
+     */
+    protected int failedIndex(Throwable failure) {
         return -1;
     }
 
-    /** Whether the method has singled this given message out as acknowledged, which an exception does not undo. */
+    /** Whether the method has acknowledged this item of its list, which then stays done if the method throws. */
     protected boolean isAcknowledged(int index) {
         return false;
     }
 
-    /** A batch's exception, with what it blames counted as the container counts. */
-    protected Throwable blame(Throwable failure, Envelope envelope) {
+    /**
+     * The exception for the container, whose batch has the duplicates too. So it must name the item, and not its index.
+     */
+    protected Throwable withFailedItem(Throwable failure, Envelope envelope) {
         return failure;
     }
 
@@ -181,13 +194,14 @@ public abstract class Delivery {
     }
 
     /**
-     * Runs one attempt of a framework that stands between the container and the method, with retries and error handling
-     * of its own. It sees no message that is held, and a refusal is thrown once it has returned.
+     * Runs one attempt of a Spring Cloud Stream binding, which has retries and error handling of its own between the
+     * container and the function. To those a held or refused message looks like a success. A refusal is thrown to the
+     * container afterwards, by {@link #run}.
      *
      * @param composed whether the message passes several functions
      * @param send tells whether the message was taken
      */
-    public static boolean shield(boolean composed, BooleanSupplier send) {
+    public static boolean attemptOfBinding(boolean composed, BooleanSupplier send) {
         Delivery delivery = CURRENT.get();
         if (delivery == null) {
             return send.getAsBoolean();
@@ -200,7 +214,7 @@ public abstract class Delivery {
         try {
             return !Boolean.FALSE.equals(Invocation.unchecked(() -> delivery.haltingOnRefusal(send::getAsBoolean)));
         } catch (RuntimeException failure) {
-            if (refusalIn(failure) == null) {
+            if (Refusals.in(failure) == null) {
                 throw failure;
             }
             Halt halted = delivery.halt;
@@ -213,11 +227,11 @@ public abstract class Delivery {
         try {
             return attempt(listener);
         } catch (Throwable failure) {
-            if (Futures.causes(failure).anyMatch(NoValue.class::isInstance)) {
+            if (Futures.causes(failure).anyMatch(NoReply.class::isInstance)) {
                 return null;
             }
-            IdempotentException nested = guarded ? null : refusalIn(failure);
-            if (nested == null || (isBatch() && !passes(nested))) {
+            IdempotentException nested = guarded ? null : Refusals.in(failure);
+            if (nested == null || (isBatch() && !Refusals.isTemporary(nested))) {
                 throw failure;
             }
             Halt halted = haltAfterNested(0, "A listener", nested);
@@ -261,7 +275,7 @@ public abstract class Delivery {
         return Duration.ofNanos(heldNanos);
     }
 
-    /** The container's own call of this method, or null for a call by other code. */
+    /** The listener method, if this call of it comes from the container. Null if other code makes the call. */
     final @Nullable ListenerMethod callOf(GuardedMethod method) {
         if (!inside) {
             for (ListenerMethod candidate : methods) {
@@ -273,7 +287,7 @@ public abstract class Delivery {
         return null;
     }
 
-    /** Retrying advice may come here again. */
+    /** Guards the container's call of the method. With retry advice, that happens once for each attempt. */
     final @Nullable Object handle(ListenerMethod method, MethodInvocation invocation) throws Throwable {
         inside = true;
         guarded = true;
@@ -294,7 +308,7 @@ public abstract class Delivery {
     }
 
     final Halt haltAt(int position, String listener, IdempotentException refusal) {
-        boolean defers = passes(refusal);
+        boolean defers = Refusals.isTemporary(refusal);
         String reason = listener + (defers ? " gives a message back (" : " cannot take a message (") + refusal.code()
                 + "): " + refusal.getMessage();
         if (!defers || SetUpFault.is(refusal)) {
@@ -304,7 +318,7 @@ public abstract class Delivery {
         return halt;
     }
 
-    /** The batch is cut short although no message of it is busy. */
+    /** Gives back the rest of a batch, so that the method gets fewer items at once. */
     final void deferFrom(int position, String listener) {
         haltAt(position, listener, ErrorCode.IN_PROGRESS.exception("A smaller batch goes first."));
     }
@@ -315,41 +329,28 @@ public abstract class Delivery {
         return halted;
     }
 
-    /** Keeps a message that is to come again from spinning, where there is no key of ours to wait for. */
+    /** Pauses before a message is given back without a wait for its key, or it would come again at once and spin. */
     final void pause() {
         if (halt != null && halt.defers()) {
             Duration pause = Duration.ofSeconds(1L << Math.min(redeliveries(), Byte.SIZE));
-            sitOut(patience(pause, true));
+            hold(patience(pause, true));
         }
     }
 
     /** Holds the messages for this long, unless the container stops first. */
-    protected final void sitOut(Duration pause) {
-        Futures.awaitWhile(new CompletableFuture<>(), new BackOff(this, () -> pause));
+    protected final void hold(Duration pause) {
+        Futures.awaitWhile(new CompletableFuture<>(), new HoldTimer(this, () -> pause));
     }
 
-    /** Whether the cause is not the message's own, so that it can be processed once the cause has passed. */
-    static boolean passes(IdempotentException refusal) {
-        return refusal.error().isTransient() || SetUpFault.is(refusal);
-    }
-
-    /** The refusal among an exception's causes. A fault of the set-up counts as one that passes, as an outage does. */
-    public static @Nullable IdempotentException refusalIn(Throwable failure) {
-        return Futures.causes(failure)
-                .filter(cause -> cause instanceof IdempotentException || cause instanceof SetUpFault)
-                .findFirst()
-                .map(cause -> cause instanceof IdempotentException refusal
-                        ? refusal
-                        : SetUpFault.mark(ErrorCode.STORE_UNAVAILABLE.exception(String.valueOf(cause.getMessage()))))
-                .orElse(null);
-    }
-
-    /** Leaves a method where null cannot: it returns a primitive, or the next function would be called with it. */
-    static final class NoValue extends RuntimeException {
+    /**
+     * Thrown in place of returning null from a method that did not run, if its type is primitive or the next function
+     * would be called with the null.
+     */
+    static final class NoReply extends RuntimeException {
 
         private static final long serialVersionUID = 1;
 
-        NoValue() {
+        NoReply() {
             super("The listener method did not run, so it has no reply", null, false, false);
         }
     }

@@ -32,7 +32,7 @@ public final class Envelope {
         this.pendingAck = pendingAck;
     }
 
-    /** Its id, or else a value that no other delivery has. */
+    /** Its id. A message with none gets a random one, and so is never taken for a duplicate. */
     Object identity() {
         if (identity == null) {
             identity = id != null ? id : UUID.randomUUID();
@@ -56,7 +56,7 @@ public final class Envelope {
         return original;
     }
 
-    void repeats(@Nullable CompletableFuture<Boolean> original) {
+    void setOriginal(@Nullable CompletableFuture<Boolean> original) {
         this.original = original;
     }
 }

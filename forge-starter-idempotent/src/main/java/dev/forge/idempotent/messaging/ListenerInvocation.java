@@ -53,7 +53,7 @@ final class ListenerInvocation {
         awaitAll(completions.stream().map(Completion::fail));
     }
 
-    /** Runs the method, settles or hands over each key, and gives the reply. */
+    /** Runs the method and returns its reply. Each key is settled, or left to an acknowledgement or commit. */
     @Nullable
     Object invoke() throws Throwable {
         try {
@@ -83,7 +83,7 @@ final class ListenerInvocation {
 
     private @Nullable Object invokeBatch() throws Throwable {
         List<Integer> indexes = fresh.stream().map(entry -> entry.index).toList();
-        delivery.giving(fresh.stream().map(entry -> entry.envelope).toList());
+        delivery.aboutToRun(fresh.stream().map(entry -> entry.envelope).toList());
         return batch.invoke(method.guarded.proceeding(invocation, method.only(indexes, invocation.getArguments())));
     }
 
@@ -99,7 +99,7 @@ final class ListenerInvocation {
 
     private void succeeded(MessageEntry entry, Completion completion) {
         Result result = delivery.isBatch() || !completion.wantsResult() ? Result.NULL : completion.encode(reply);
-        // The call itself follows a transaction that tells of its end.
+        // If the transaction runs synchronizations, the call waits for its commit by itself.
         boolean followed = TransactionSynchronizationManager.isSynchronizationActive()
                 && TransactionSynchronizationManager.isActualTransactionActive();
         PendingAck pendingAck = PendingAck.both(entry.envelope.pendingAck(), followed ? null : delivery.transaction());
@@ -120,17 +120,17 @@ final class ListenerInvocation {
     /** Throws the failure on, unless it is a nested call's refusal that halts the delivery. */
     private void failed(Throwable failure) throws Throwable {
         reply = null;
-        int blamed = delivery.blamed(failure);
+        int failedIndex = delivery.failedIndex(failure);
         List<CompletableFuture<?>> releases = new ArrayList<>();
         int done = size();
         for (int i = 0; i < size(); i++) {
             Completion completion = completions.get(i);
-            if (blamed < 0 ? delivery.isAcknowledged(i) : i < blamed) {
+            if (failedIndex < 0 ? delivery.isAcknowledged(i) : i < failedIndex) {
                 completion.succeed(Result.NULL);
             } else {
                 done = Math.min(done, i);
-                // What comes after the item that is blamed has not run, so no exception can make its outcome unknown.
-                releases.add(blamed < 0 || i == blamed ? completion.threw(failure) : completion.fail());
+                // The items after the failed one have not run, so their keys are freed whatever the exception is.
+                releases.add(failedIndex < 0 || i == failedIndex ? completion.threw(failure) : completion.fail());
             }
         }
         awaitAll(releases.stream());
@@ -138,12 +138,13 @@ final class ListenerInvocation {
             throw failure;
         }
         Envelope first = fresh.get(done).envelope;
-        IdempotentException nested = Delivery.refusalIn(failure);
+        IdempotentException nested = Refusals.in(failure);
         if (nested == null) {
-            throw blamed < 0 ? failure : delivery.blame(failure, first);
+            throw failedIndex < 0 ? failure : delivery.withFailedItem(failure, first);
         }
-        if (!Delivery.passes(nested) && blamed < 0 && size() - done > 1) {
-            // One item is bad, and the others must not die with it. Halving the batch finds it.
+        if (!Refusals.isTemporary(nested) && failedIndex < 0 && size() - done > 1) {
+            // A guarded service has refused one item, and we cannot tell which. Halving the batch finds it, so that it
+            // alone is parked.
             method.limitBatches((size() - done) / 2);
             delivery.deferFrom(first.position(), method.label());
             return;

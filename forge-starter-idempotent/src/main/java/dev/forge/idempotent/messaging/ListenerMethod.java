@@ -37,7 +37,10 @@ public final class ListenerMethod {
     /** In a batch, these arguments have an element for each message. */
     private final int[] lists;
 
-    /** Lowered while the item that a nested call refuses is sought. Consumers that race on it only slow the search. */
+    /**
+     * The most items that the method is given at once. It is halved while an item that a guarded service refuses is
+     * sought. Consumers share it, and a race between them only slows that search.
+     */
     private volatile int batchLimit = Integer.MAX_VALUE;
 
     ListenerMethod(GuardedMethod guarded) {
@@ -166,7 +169,7 @@ public final class ListenerMethod {
     }
 
     /** Whether its value may be given to the next function of a composition. */
-    boolean feedsOn() {
+    boolean mayFeedNextFunction() {
         return isFunction && guarded.method().getReturnType() != void.class;
     }
 

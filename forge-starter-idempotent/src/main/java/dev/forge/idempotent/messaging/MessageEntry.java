@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.messaging.Message;
 
-/** One message as a call. */
+/** Presents one message to the guard as a call. */
 final class MessageEntry implements EntryPoint {
 
     final Envelope envelope;
@@ -26,7 +26,7 @@ final class MessageEntry implements EntryPoint {
     private final Delivery delivery;
     private final ListenerMethod method;
     private final @Nullable Object payload;
-    private final BackOff backOff;
+    private final HoldTimer holdTimer;
 
     /** Makes the key, or throws {@code key_missing} or {@code key_invalid}. */
     MessageEntry(
@@ -35,8 +35,8 @@ final class MessageEntry implements EntryPoint {
             @Nullable Object[] arguments,
             int index,
             Envelope envelope,
-            BackOff backOff) {
-        this.backOff = backOff;
+            HoldTimer holdTimer) {
+        this.holdTimer = holdTimer;
         this.delivery = delivery;
         this.method = method;
         this.index = index;
@@ -66,13 +66,13 @@ final class MessageEntry implements EntryPoint {
         return Supertypes.isAny(argument.getClass(), "org.springframework.kafka.support.KafkaNull") ? null : argument;
     }
 
-    /** Whether the decision means that the message is done. A rejection says so too, and has no reply to give. */
+    /** Whether the message was done before. Under {@code Mode.REJECT} that shows as a {@code duplicate} refusal. */
     static boolean isSkip(Decision decision) {
         return decision instanceof Decision.Replay
                 || (decision instanceof Decision.Refuse refuse && refuse.error() == ErrorCode.DUPLICATE);
     }
 
-    /** This message, to a later one of its batch that has the same key. */
+    /** This message as the original of a later one in its batch that has the same key. */
     PendingCalls.Original asOriginal() {
         PendingAck ack = envelope.pendingAck();
         return new PendingCalls.Original(
@@ -83,7 +83,7 @@ final class MessageEntry implements EntryPoint {
     /** The method does not run for this message, because it has done so before. */
     void skip() {
         if (envelope.original() == null) {
-            envelope.repeats(Envelope.DONE);
+            envelope.setOriginal(Envelope.DONE);
         }
     }
 
@@ -130,7 +130,7 @@ final class MessageEntry implements EntryPoint {
 
     @Override
     public BooleanSupplier patience() {
-        return backOff;
+        return holdTimer;
     }
 
     @Override

@@ -6,14 +6,14 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a message stays consumed, where that is only known later: by a manual acknowledgement, or by a commit. */
+/** The acknowledgement or commit that a message still needs after its method has returned. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing here fails.
 public final class PendingAck extends Stage {
 
     private final CompletableFuture<Boolean> outcome = new CompletableFuture<>();
     private volatile Duration lease = Duration.ZERO;
 
-    /** Confirmed when both are, and void as soon as either is. */
+    /** One that is confirmed when both are, and cancelled as soon as either is. */
     static @Nullable PendingAck both(@Nullable PendingAck first, @Nullable PendingAck second) {
         if (first == null || second == null) {
             return first == null ? second : first;
@@ -35,11 +35,11 @@ public final class PendingAck extends Stage {
     }
 
     /** Its consumer has lost the message. Work that is still going on has one lease in which to acknowledge it. */
-    public void lapse() {
+    public void cancelAfterLease() {
         Futures.after(lease).thenRun(() -> end(Outcome.FAILED));
     }
 
-    /** True once it is confirmed, and false once it is void. */
+    /** Ends with true when it is confirmed, and with false when it is cancelled. */
     public CompletableFuture<Boolean> outcome() {
         return outcome;
     }

@@ -10,8 +10,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls of one consumer that have returned, and wait for their acknowledgement or commit. That may need the consumer
- * to go on, so a duplicate cannot wait for them. It shares their fate instead.
+ * The calls of one consumer that have returned, and wait for their acknowledgement or commit. A duplicate must not
+ * block the consumer, since that acknowledgement may need it to go on. So the duplicate is put aside, and is
+ * acknowledged or given back with its original.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // An acknowledgement's outcome never fails.
 public final class PendingCalls {

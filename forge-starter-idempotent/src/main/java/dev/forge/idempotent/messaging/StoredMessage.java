@@ -14,8 +14,8 @@ import org.springframework.messaging.support.GenericMessage;
 import org.springframework.util.MimeType;
 
 /**
- * A reply that is a {@code Message}, as it is stored. Replies often copy the headers of their request, where the
- * container has put its own consumer, channel and counters, which are no data.
+ * A reply that is a {@code Message}, as it is stored. Replies often copy the headers of their request, among which are
+ * the container's consumer, channel and counters. Those cannot be stored, and are left out.
  */
 record StoredMessage<T extends @Nullable Object>(T payload, Map<String, Object> headers) implements Message<T> {
 

@@ -13,7 +13,7 @@ import org.springframework.context.PayloadApplicationEvent;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** What two deliveries of one event have in common. Their headers and timestamps would make the second a conflict. */
+/** The part of an event that is compared with a duplicate's. Headers and timestamps differ, and are left out. */
 final class EventContent {
 
     /** Each kind of envelope, and the method that opens it. */

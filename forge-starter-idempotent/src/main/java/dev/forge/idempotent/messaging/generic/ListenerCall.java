@@ -41,7 +41,10 @@ final class ListenerCall implements EntryPoint {
     private final CompletableFuture<Boolean> stopped;
     private final @Nullable CarriedCaller publisher = CarriedCaller.current();
 
-    /** A guarded method that the listener calls can be busy too, but then part of the listener has run. */
+    /**
+     * The refusal of the listener's own key. Only that is retried, since after a nested one part of the listener has
+     * run.
+     */
     private volatile @Nullable IdempotentException ownRefusal;
 
     ListenerCall(
@@ -97,7 +100,10 @@ final class ListenerCall implements EntryPoint {
         return as(keyMaker(), () -> next.invoke(invocation, this));
     }
 
-    /** Its own key matches every caller, also on a pool's thread, where it would count as a caller that was lost. */
+    /**
+     * The caller that the listener's key is made for. As a job it matches every caller. Otherwise a listener on a
+     * pool's thread would count as a call that has lost its user.
+     */
     private CarriedCaller keyMaker() {
         return method.annotation().scope() == Scope.CALLER && publisher != null ? publisher : CarriedCaller.JOB;
     }
@@ -138,8 +144,8 @@ final class ListenerCall implements EntryPoint {
     }
 
     /**
-     * A mistake in the application would fail every message in turn, and so drain the queue. A refusal would lose its
-     * message where there is no dead-letter queue.
+     * Whether to hold the message until shutdown. A mistake in the application would fail every message in turn, and so
+     * drain the queue. A refusal would lose its message where there is no dead-letter queue.
      */
     private boolean holdsFor(Throwable failure) {
         if (kind.isMessage() && Futures.causes(failure).anyMatch(SetUpFault::is)) {

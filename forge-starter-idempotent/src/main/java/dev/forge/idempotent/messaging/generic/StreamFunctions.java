@@ -15,7 +15,10 @@ import org.springframework.context.ApplicationContext;
 /** The functions that Spring Cloud Stream has bound with another binder than Kafka's or RabbitMQ's. */
 record StreamFunctions(ApplicationContext context) {
 
-    /** Null for any other method. No binder's dead-letter queue can be seen, unless the application vouches for it. */
+    /**
+     * Null unless the method is such a function. We cannot see whether its binder has a dead-letter queue, so it counts
+     * as having none unless {@code park-refused} is off.
+     */
     @Nullable
     ListenerKind kindOf(GuardedMethod method) {
         if (bindingsOf(method).isEmpty()) {

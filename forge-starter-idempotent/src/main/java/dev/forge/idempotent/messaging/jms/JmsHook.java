@@ -53,7 +53,7 @@ final class JmsHook extends ContainerHook<AbstractMessageListenerContainer> {
         SessionAwareMessageListener<Message> guarded = (message, session) -> new JmsDelivery(
                         container, groupOf(container, subscriber), methods, transactions != null, message)
                 .handTo(listener, session);
-        container.setupMessageListener(redelivers ? guarded : new OnlyDelivery(container, guarded, parksRefused()));
+        container.setupMessageListener(redelivers ? guarded : new AutoAckListener(container, guarded, parksRefused()));
     }
 
     /** Consumers of one queue or named subscription share their messages. Any other subscriber gets copies of its own. */

@@ -1,6 +1,5 @@
 package dev.forge.idempotent.messaging.kafka;
 
-import dev.forge.idempotent.messaging.kafka.ConsumerState.Lane;
 import dev.forge.idempotent.support.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -9,8 +8,8 @@ import java.util.concurrent.Executors;
 import org.springframework.kafka.support.Acknowledgment;
 
 /**
- * Keeps one consumer's manual acknowledgements from moving a committed offset back. On a quiet partition it would stay
- * there, and a restart after the keys had expired would run the records behind it again.
+ * Keeps one consumer's manual acknowledgements from moving a committed offset back. On a quiet partition the old offset
+ * would stay, and a restart after the keys had expired would run the later records again.
  */
 final class AckOrder {
 
@@ -33,8 +32,10 @@ final class AckOrder {
      * @param overtakes whether the container would commit it at once on the consumer's thread, and so ahead of those
      *     from other threads, which it queues until the next poll
      */
-    synchronized void acknowledge(Acknowledgment real, long delivery, List<Lane> lanes, boolean overtakes) {
-        if (!lanes.isEmpty() && lanes.stream().allMatch(lane -> lane.revoked || lane.acknowledged > delivery)) {
+    synchronized void acknowledge(
+            Acknowledgment real, long delivery, List<PartitionAcks> partitions, boolean overtakes) {
+        if (!partitions.isEmpty()
+                && partitions.stream().allMatch(partition -> partition.revoked || partition.acknowledged > delivery)) {
             return;
         }
         boolean onConsumer = Thread.currentThread().equals(consumer);
@@ -44,11 +45,11 @@ final class AckOrder {
         } else {
             real.acknowledge();
         }
-        covered(delivery, lanes);
+        covered(delivery, partitions);
     }
 
     /** The container has been told to commit records of this delivery in these partitions. */
-    synchronized void covered(long delivery, List<Lane> lanes) {
-        lanes.forEach(lane -> lane.acknowledged = Math.max(lane.acknowledged, delivery));
+    synchronized void covered(long delivery, List<PartitionAcks> partitions) {
+        partitions.forEach(partition -> partition.acknowledged = Math.max(partition.acknowledged, delivery));
     }
 }

@@ -7,10 +7,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -22,7 +19,7 @@ final class ConsumerState {
     final PendingCalls pendingCalls = new PendingCalls();
     final AckOrder ackOrder = new AckOrder();
 
-    /** How long it has held records since it last had the container poll for that reason. */
+    /** How long it has held records since it last gave some back, which makes the container poll. */
     Duration held = Duration.ZERO;
 
     /** What the listener has just thrown, until the container has dealt with it. */
@@ -35,7 +32,7 @@ final class ConsumerState {
     /** The records that it parked last. An error handler may have them delivered again. */
     private Set<String> parked = Set.of();
 
-    private final Map<TopicPartition, Lane> lanes = new HashMap<>();
+    private final Map<TopicPartition, PartitionAcks> partitions = new HashMap<>();
 
     static TopicPartition partitionOf(ConsumerRecord<?, ?> record) {
         return new TopicPartition(record.topic(), record.partition());
@@ -49,36 +46,22 @@ final class ConsumerState {
         return parked.contains(RecordIds.placeOf(record));
     }
 
-    Lane laneOf(ConsumerRecord<?, ?> record) {
-        return lanes.computeIfAbsent(partitionOf(record), partition -> new Lane());
+    PartitionAcks acksOf(ConsumerRecord<?, ?> record) {
+        return partitions.computeIfAbsent(partitionOf(record), partition -> new PartitionAcks());
     }
 
-    void revoke(Collection<?> partitions) {
+    void revoke(Collection<?> lost) {
         pendingCalls.clear();
-        for (Object partition : partitions) {
-            Lane lane = lanes.remove(partition);
-            if (lane != null) {
-                lane.revoked = true;
-                lane.open.values().forEach(PendingAck::lapse);
+        for (Object each : lost) {
+            PartitionAcks partition = partitions.remove(each);
+            if (partition != null) {
+                partition.revoked = true;
+                partition.open.values().forEach(PendingAck::cancelAfterLease);
             }
         }
     }
 
     void revokeAll() {
-        revoke(List.copyOf(lanes.keySet()));
-    }
-
-    /** The records of one partition that wait for a manual acknowledgement. */
-    static final class Lane {
-
-        final NavigableMap<Long, PendingAck> open = new ConcurrentSkipListMap<>();
-
-        /** Ends when every record that has been delivered is acknowledged or given back. */
-        CompletableFuture<?> clear = CompletableFuture.completedFuture(true);
-
-        /** The number of the newest delivery that is acknowledged, under the lock of {@link AckOrder}. */
-        long acknowledged;
-
-        volatile boolean revoked;
+        revoke(List.copyOf(partitions.keySet()));
     }
 }

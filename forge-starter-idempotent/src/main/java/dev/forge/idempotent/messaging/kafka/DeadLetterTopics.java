@@ -78,7 +78,10 @@ final class DeadLetterTopics {
         connection.put(AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, (int) PATIENCE.toMillis());
     }
 
-    /** A listener whose pattern matches the dead-letter topics too would otherwise make topics without end. */
+    /**
+     * Whether the record is in a dead-letter topic already. A listener whose topic pattern matches those topics would
+     * otherwise park it again and again, each time in a new topic.
+     */
     boolean holds(ConsumerRecord<?, ?> record, IdempotentException refusal) {
         if (record.headers().lastHeader(ERROR) == null) {
             return false;

@@ -40,14 +40,14 @@ final class ErrorHandling {
         boolean newProcessor = transacted && container.getAfterRollbackProcessor() != processor;
         if (newHandler) {
             theirs = theirs == null ? new DefaultErrorHandler() : theirs;
-            parking.precede(theirs, batch);
+            parking.noteErrorHandler(theirs, batch);
             handler = (CommonErrorHandler) ContainerHook.advise(theirs, new Redelivery(listener));
             container.setCommonErrorHandler(handler);
         }
         if (newProcessor) {
             Object rollback = container.getAfterRollbackProcessor();
             if (theirs == null) {
-                parking.precede(rollback, batch);
+                parking.noteErrorHandler(rollback, batch);
             }
             processor =
                     (AfterRollbackProcessor<Object, Object>) ContainerHook.advise(rollback, new Redelivery(listener));
@@ -57,8 +57,8 @@ final class ErrorHandling {
     }
 
     /**
-     * A handler that the application set after the start would count a held record as a failure, and in the end skip
-     * it. A consumer keeps the handler that it began with, so it must begin again.
+     * Restarts the container if the application has set another error handler since it was hooked. That one would count
+     * a held record as a failure, and in the end skip it. A consumer reads its handler only when it starts.
      */
     private void consumerStarts() {
         if (container.isRunning() && wrap()) {

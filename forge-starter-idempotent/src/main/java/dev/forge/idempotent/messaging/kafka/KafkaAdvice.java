@@ -2,6 +2,7 @@ package dev.forge.idempotent.messaging.kafka;
 
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.Refusals;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -93,7 +94,7 @@ final class KafkaAdvice implements MethodInterceptor {
             throw defer(halt.reason(), halt.refusal(), rest, committable);
         }
         if (delivery.isBatch()) {
-            if (parks && ack != null && !ack.isClear()) {
+            if (parks && ack != null && !ack.hasNoEarlierOpenRecord()) {
                 // The error handler would commit the records that are still to be acknowledged.
                 throw defer(halt.reason(), halt.refusal(), rest.subList(1, rest.size()), false);
             }
@@ -114,7 +115,7 @@ final class KafkaAdvice implements MethodInterceptor {
             return defer(halt.reason(), halt.refusal(), record, false);
         }
         if (ack != null && !subscription.acksInAnyOrder() && !subscription.transacted()) {
-            state().keepsOffset = parks || !ack.isClear();
+            state().keepsOffset = parks || !ack.hasNoEarlierOpenRecord();
             if (parks) {
                 ack.parked();
             }
@@ -122,21 +123,24 @@ final class KafkaAdvice implements MethodInterceptor {
         return failure;
     }
 
-    /** A guarded service has refused an item of a listener that is not guarded. Unless that names it, any may be it. */
+    /**
+     * Parks what a guarded service has refused to a batch listener with no annotation. That is the whole batch, unless
+     * the exception names one record.
+     */
     private Throwable batchFailed(KafkaDelivery delivery, Throwable failure) {
-        IdempotentException refusal = delivery.halt() == null ? Delivery.refusalIn(failure) : null;
+        IdempotentException refusal = delivery.halt() == null ? Refusals.in(failure) : null;
         // A transaction undoes the records before the one that is named, too.
-        int blamed = refusal == null || subscription.transacted() ? -1 : delivery.blamed(failure);
-        List<ConsumerRecord<?, ?>> rest = delivery.recordsFrom(Math.max(blamed, 0));
+        int failedIndex = refusal == null || subscription.transacted() ? -1 : delivery.failedIndex(failure);
+        List<ConsumerRecord<?, ?>> rest = delivery.recordsFrom(Math.max(failedIndex, 0));
         if (refusal == null || rest.isEmpty() || !parking.isNeededFor(rest.get(0), refusal)) {
             return failure;
         }
         String reason = "A batch listener cannot take a record (" + refusal.code() + "): " + refusal.getMessage();
-        if (!parking.park(blamed < 0 ? rest : rest.subList(0, 1), refusal, state())) {
+        if (!parking.park(failedIndex < 0 ? rest : rest.subList(0, 1), refusal, state())) {
             return defer(reason, refusal, rest, !subscription.isManual());
         }
         NotRetryable parked = new NotRetryable(reason, refusal);
-        return blamed < 0 ? parked : new BatchListenerFailedException(reason, parked, rest.get(0));
+        return failedIndex < 0 ? parked : new BatchListenerFailedException(reason, parked, rest.get(0));
     }
 
     private Deferred defer(String reason, Throwable cause, List<ConsumerRecord<?, ?>> records, boolean committable) {

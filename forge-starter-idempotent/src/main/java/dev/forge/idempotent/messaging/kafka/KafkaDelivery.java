@@ -113,14 +113,14 @@ final class KafkaDelivery extends Delivery {
         return new NotRetryable(reason, cause);
     }
 
-    /** Where acknowledgements come in any order, none depends on the consumer going on, so a duplicate can wait. */
+    /** With {@code asyncAcks} no acknowledgement needs the consumer to go on, so a duplicate can simply wait. */
     @Override
     protected @Nullable PendingCalls pendingCalls() {
         return subscription.isManual() && !subscription.acksInAnyOrder() ? state.pendingCalls : null;
     }
 
     @Override
-    protected void giving(List<Envelope> given) {
+    protected void aboutToRun(List<Envelope> given) {
         this.given = given;
         acknowledged = 0;
     }
@@ -136,7 +136,7 @@ final class KafkaDelivery extends Delivery {
     }
 
     @Override
-    protected int blamed(Throwable failure) {
+    protected int failedIndex(Throwable failure) {
         BatchListenerFailedException blame =
                 isBatch() ? Redelivery.cause(failure, BatchListenerFailedException.class) : null;
         if (blame == null) {
@@ -157,7 +157,7 @@ final class KafkaDelivery extends Delivery {
     }
 
     @Override
-    protected Throwable blame(Throwable failure, Envelope envelope) {
+    protected Throwable withFailedItem(Throwable failure, Envelope envelope) {
         BatchListenerFailedException blame =
                 Objects.requireNonNull(Redelivery.cause(failure, BatchListenerFailedException.class));
         if (blame.getRecord() != null) {

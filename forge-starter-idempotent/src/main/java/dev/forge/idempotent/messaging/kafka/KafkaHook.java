@@ -158,7 +158,7 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> {
         }
     }
 
-    /** The container looks through a delegating listener for what it needs to know of the real one. */
+    /** The proxy is a {@code DelegatingMessageListener}, which the container unwraps to learn the listener's type. */
     private static Object delegating(Object listener, KafkaAdvice advice) {
         ProxyFactory proxy = new ProxyFactory(listener);
         DelegatingMessageListener<Object> delegating = () -> listener;

@@ -37,7 +37,7 @@ final class KafkaParking {
     }
 
     /** Takes note of the error handler or after-rollback processor that is given the container's failures. */
-    void precede(Object handler, boolean batch) {
+    void noteErrorHandler(Object handler, boolean batch) {
         handlerKeeps = topics != null && SpringKafka.keepsRecords(handler, batch);
     }
 

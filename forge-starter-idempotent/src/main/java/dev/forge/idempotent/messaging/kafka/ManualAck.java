@@ -20,7 +20,7 @@ import org.springframework.kafka.support.Acknowledgment;
 @SuppressWarnings("FutureReturnValueIgnored") // An acknowledgement's outcome never fails.
 final class ManualAck implements Acknowledgment {
 
-    private record Open(Envelope envelope, ConsumerState.Lane lane, long offset, PendingAck pendingAck) {}
+    private record Open(Envelope envelope, PartitionAcks partition, long offset, PendingAck pendingAck) {}
 
     private final Acknowledgment real;
     private final KafkaDelivery delivery;
@@ -39,14 +39,14 @@ final class ManualAck implements Acknowledgment {
             ConsumerRecord<?, ?> record =
                     delivery.recordsFrom(envelope.position()).get(0);
             Open open = new Open(
-                    envelope, state.laneOf(record), record.offset(), Objects.requireNonNull(envelope.pendingAck()));
+                    envelope, state.acksOf(record), record.offset(), Objects.requireNonNull(envelope.pendingAck()));
             records.add(open);
-            PendingAck replaced = open.lane.open.put(open.offset, open.pendingAck);
+            PendingAck replaced = open.partition.open.put(open.offset, open.pendingAck);
             if (replaced != null) {
                 // The consumer has gone back. One acknowledgement of the offset serves both deliveries.
                 open.pendingAck.outcome().thenAccept(confirmed -> settle(replaced, confirmed));
             }
-            open.pendingAck.outcome().thenRun(() -> open.lane.open.remove(open.offset, open.pendingAck));
+            open.pendingAck.outcome().thenRun(() -> open.partition.open.remove(open.offset, open.pendingAck));
         }
     }
 
@@ -67,7 +67,7 @@ final class ManualAck implements Acknowledgment {
         int position = index == delivery.given().size() - 1 ? end() - 1 : positionOf(index);
         real.acknowledge(position);
         partial = true;
-        order.covered(number, lanesBefore(position + 1));
+        order.covered(number, partitionsBefore(position + 1));
         delivery.acknowledgedThrough(index);
         confirmBefore(position + 1);
     }
@@ -83,7 +83,7 @@ final class ManualAck implements Acknowledgment {
     public void nack(int index, Duration sleep) {
         int position = positionOf(index);
         real.nack(position, sleep);
-        order.covered(number, lanesBefore(position));
+        order.covered(number, partitionsBefore(position));
         nacked = true;
         confirmBefore(position);
         cancelFrom(position);
@@ -104,16 +104,17 @@ final class ManualAck implements Acknowledgment {
     }
 
     /** Whether nothing that was delivered before waits for its acknowledgement, so that a commit skips no work. */
-    boolean isClear() {
-        return records.stream().allMatch(open -> open.lane.clear.isDone());
+    boolean hasNoEarlierOpenRecord() {
+        return records.stream().allMatch(open -> open.partition.allSettled.isDone());
     }
 
     /** The one record is parked. Like a duplicate, it is acknowledged once those before it are. */
     void parked() {
-        ConsumerState.Lane lane = records.get(0).lane;
-        lane.clear = lane.clear
+        PartitionAcks partition = records.get(0).partition;
+        partition.allSettled = partition
+                .allSettled
                 .thenRun(() -> {
-                    if (!lane.revoked) {
+                    if (!partition.revoked) {
                         commit();
                     }
                 })
@@ -124,30 +125,30 @@ final class ManualAck implements Acknowledgment {
     boolean returned() {
         cancelFrom(end());
         List<Open> dealtWith = records.subList(0, end());
-        List<ConsumerState.Lane> lanes = lanesBefore(end());
+        List<PartitionAcks> partitions = partitionsBefore(end());
         boolean skipped = dealtWith.stream().allMatch(open -> open.envelope.original() != null);
         CompletableFuture<?> earlier = isOutOfOrderCommit()
                 ? Futures.all(Stream.empty())
-                : Futures.all(lanes.stream().map(lane -> lane.clear));
-        CompletableFuture<?> clear;
+                : Futures.all(partitions.stream().map(partition -> partition.allSettled));
+        CompletableFuture<?> settled;
         if (skipped && !dealtWith.isEmpty()) {
             List<CompletableFuture<Boolean>> originals = dealtWith.stream()
                     .map(open -> Objects.requireNonNull(open.envelope.original()))
                     .toList();
-            clear = CompletableFuture.allOf(earlier, Futures.all(originals.stream()))
+            settled = CompletableFuture.allOf(earlier, Futures.all(originals.stream()))
                     .thenRun(() -> {
                         if (originals.stream().allMatch(CompletableFuture::join)
-                                && lanes.stream().noneMatch(lane -> lane.revoked)) {
+                                && partitions.stream().noneMatch(partition -> partition.revoked)) {
                             acknowledge();
                         }
                     });
         } else {
-            clear = CompletableFuture.allOf(
+            settled = CompletableFuture.allOf(
                     earlier, Futures.all(dealtWith.stream().map(open -> open.pendingAck.outcome())));
         }
         // A commit that failed must not keep later duplicates from being acknowledged.
-        CompletableFuture<?> ended = clear.handle((value, failure) -> true);
-        lanes.forEach(lane -> lane.clear = ended);
+        CompletableFuture<?> ended = settled.handle((value, failure) -> true);
+        partitions.forEach(partition -> partition.allSettled = ended);
         return dealtWith.stream().allMatch(open -> open.pendingAck.outcome().getNow(false));
     }
 
@@ -158,12 +159,15 @@ final class ManualAck implements Acknowledgment {
         } else {
             // Only the consumer's thread may finish a batch that is acknowledged in part.
             order.acknowledge(
-                    real, number, lanesBefore(records.size()), delivery.subscription.commitsAtOnce() && !partial);
+                    real, number, partitionsBefore(records.size()), delivery.subscription.commitsAtOnce() && !partial);
         }
     }
 
-    private List<ConsumerState.Lane> lanesBefore(int position) {
-        return records.subList(0, position).stream().map(Open::lane).distinct().toList();
+    private List<PartitionAcks> partitionsBefore(int position) {
+        return records.subList(0, position).stream()
+                .map(Open::partition)
+                .distinct()
+                .toList();
     }
 
     /** Whether the application's error handler has the one record that was refused, and may acknowledge it. */
@@ -185,7 +189,7 @@ final class ManualAck implements Acknowledgment {
     private void confirmBefore(int position) {
         for (Open open : records.subList(0, position)) {
             if (!isOutOfOrderCommit()) {
-                open.lane.open.headMap(open.offset, false).values().forEach(PendingAck::confirm);
+                open.partition.open.headMap(open.offset, false).values().forEach(PendingAck::confirm);
             }
             open.pendingAck.confirm();
         }
@@ -199,7 +203,7 @@ final class ManualAck implements Acknowledgment {
         if (confirmed) {
             pendingAck.confirm();
         } else {
-            pendingAck.lapse();
+            pendingAck.cancelAfterLease();
         }
     }
 }

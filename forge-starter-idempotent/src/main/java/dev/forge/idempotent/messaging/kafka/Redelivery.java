@@ -23,9 +23,9 @@ import org.springframework.kafka.listener.FailedBatchProcessor;
 import org.springframework.kafka.listener.SeekUtils;
 
 /**
- * Stands before the application's error handler and after-rollback processor, and keeps deferred records from them, so
- * that no retry is used up. Outside a transaction the container keeps those records, polls with its partitions paused,
- * and delivers them again. In one, the consumer seeks back.
+ * Advice around the application's error handler and after-rollback processor. It keeps records that are given back from
+ * reaching them, so that no retry is used up. Outside a transaction the container keeps those records, polls with its
+ * partitions paused, and delivers them again. In one, the consumer seeks back.
  */
 record Redelivery(KafkaAdvice listener) implements MethodInterceptor {
 
@@ -83,7 +83,10 @@ record Redelivery(KafkaAdvice listener) implements MethodInterceptor {
         return blame == null || cause(failure, NotRetryable.class) == null ? null : blame.getRecord();
     }
 
-    /** A handler that takes a batch as a whole would give up the records after the refused one, which have not run. */
+    /**
+     * Gives a handler the refused record alone. Given the whole batch, it would drop the later records, which have not
+     * run.
+     */
     @SuppressWarnings("deprecation") // Kafka 3 has no other constructor.
     private static @Nullable Object handleAlone(MethodInvocation call, ConsumerRecord<?, ?> refused) throws Throwable {
         List<ConsumerRecord<?, ?>> later = recordsOf(call)
@@ -133,7 +136,9 @@ record Redelivery(KafkaAdvice listener) implements MethodInterceptor {
         return null;
     }
 
-    /** A handler may call the listener again by itself, and gives the whole batch up if that keeps throwing. */
+    /**
+     * A handler may retry the listener itself, and drops the batch if that keeps throwing. A hold ends those retries.
+     */
     private @Nullable Object retryBatch(MethodInvocation call) throws Throwable {
         @Nullable Object[] arguments = call.getArguments();
         Runnable again = (Runnable) Objects.requireNonNull(arguments[arguments.length - 1]);

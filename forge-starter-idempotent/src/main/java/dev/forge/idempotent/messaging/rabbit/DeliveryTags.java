@@ -90,11 +90,11 @@ final class DeliveryTags {
         return tag == lastAcknowledged || (tag == lastRejected && rejectionDrops);
     }
 
-    /** The container may settle this tag, and does not tell. */
+    /** After a failure the container may settle this tag on its own channel, where we cannot see it. */
     void forget(long tag) {
         PendingAck ack = open.remove(tag);
         if (ack != null) {
-            ack.lapse();
+            ack.cancelAfterLease();
         }
     }
 
@@ -103,9 +103,9 @@ final class DeliveryTags {
     }
 
     /** The channel has closed, and the broker has taken its messages back. */
-    void lapse() {
+    void channelClosed() {
         pendingCalls.clear();
-        open.values().forEach(PendingAck::lapse);
+        open.values().forEach(PendingAck::cancelAfterLease);
     }
 
     private synchronized void ifOpen(long tag, Command command) {
@@ -127,7 +127,10 @@ final class DeliveryTags {
         };
     }
 
-    /** The keys come first: work is done even if the channel has closed, and a key is free before its message returns. */
+    /**
+     * Settles the keys before the tags. The work is done even if the channel has closed, and a key must be free before
+     * its message is delivered again.
+     */
     private synchronized @Nullable Object settling(MethodInvocation call, boolean done, boolean mayBeSeveral)
             throws Throwable {
         long tag = (Long) Objects.requireNonNull(call.getArguments()[0]);

@@ -67,8 +67,8 @@ final class MessageIds implements BeanPostProcessor, PriorityOrdered {
     }
 
     /**
-     * An id that was given here names one send. If it stayed on a message that a listener puts back for later, that
-     * would return as a duplicate of itself, and be skipped. A message that has failed is not done, and keeps its id.
+     * An id of ours is replaced at each send, also of a message that came from {@code receive} and so has no mark. But
+     * a failed message that a recoverer republishes is still the same message, and keeps its id.
      */
     private static boolean needsId(@Nullable String id, MessageProperties source) {
         return id == null

@@ -5,6 +5,7 @@ import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.messaging.Delivery;
 import dev.forge.idempotent.messaging.Envelope;
 import dev.forge.idempotent.messaging.ListenerMethod;
+import dev.forge.idempotent.messaging.Refusals;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +27,7 @@ final class RabbitAdvice implements MethodInterceptor {
     private final boolean advised;
     private final SpringAmqp amqp;
     private final RabbitParking parking;
-    private final RolledBack rolledBack = new RolledBack();
+    private final RolledBackRefusals rolledBack = new RolledBackRefusals();
     private final Map<Channel, DeliveryTags> channels = new ConcurrentHashMap<>();
 
     /** The messages of a delivery that cannot be processed, and the exception that said so, if one came out. */
@@ -86,7 +87,7 @@ final class RabbitAdvice implements MethodInterceptor {
         channels.put(channel, tags);
         channel.addShutdownListener(why -> {
             channels.remove(channel, tags);
-            tags.lapse();
+            tags.channelClosed();
         });
         return tags;
     }
@@ -97,12 +98,12 @@ final class RabbitAdvice implements MethodInterceptor {
         try {
             delivery.run(advised ? () -> RetryWatch.proceed(call, delivery) : call::proceed);
         } catch (RuntimeException thrown) {
-            IdempotentException refusal = Delivery.refusalIn(thrown);
+            IdempotentException refusal = Refusals.in(thrown);
             if (refusal == null) {
                 throw thrown;
             }
             if (delivery.halt() == null) {
-                // A batch whose listener is not guarded, so that nothing tells which message the refusal is about.
+                // The batch listener has no annotation, so we cannot tell which message was refused.
                 return new Refused(delivery.positions(), refusal, thrown);
             }
             failure = thrown;
@@ -124,7 +125,10 @@ final class RabbitAdvice implements MethodInterceptor {
                 .toList();
     }
 
-    /** The container settles the last tag together with all before it, so that one must be left to it. */
+    /**
+     * In {@code AUTO} mode. The container acknowledges or rejects the last tag, and with it all that are still open. So
+     * we settle only the earlier tags that need another outcome.
+     */
     private void runAutomatic(MethodInvocation call, RabbitDelivery delivery, DeliveryTags tags) throws Throwable {
         if (container.isChannelTransacted() && parkedAfterRollback(delivery)) {
             return;

@@ -125,7 +125,7 @@ final class RabbitDelivery extends Delivery {
     boolean pause(int attempt) {
         Duration pause = FIRST_PAUSE.multipliedBy(1L << Math.min(attempt, MAX_DOUBLINGS));
         paused = paused.plus(pause);
-        sitOut(pause);
+        hold(pause);
         return !Thread.currentThread().isInterrupted()
                 && !isStopping()
                 && tags.channel.isOpen()
@@ -152,7 +152,7 @@ final class RabbitDelivery extends Delivery {
     }
 
     @Override
-    protected void giving(List<Envelope> given) {
+    protected void aboutToRun(List<Envelope> given) {
         this.given = given;
     }
 

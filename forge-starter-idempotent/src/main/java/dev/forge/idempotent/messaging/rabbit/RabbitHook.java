@@ -51,7 +51,7 @@ final class RabbitHook extends ContainerHook<AbstractMessageListenerContainer> {
         methods.forEach(method -> check(method, container, amqp.transactionManagerOf(container)));
         List<Advice> chain = new ArrayList<>(List.of(amqp.adviceOf(container)));
         if (!chain.isEmpty()) {
-            chain.add(RetryWatch.WITNESS);
+            chain.add(RetryWatch.INNER_ADVICE);
         }
         chain.add(
                 0,

@@ -1,6 +1,6 @@
 package dev.forge.idempotent.messaging.rabbit;
 
-import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.Refusals;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -9,15 +9,15 @@ import org.springframework.amqp.rabbit.retry.RepublishMessageRecoverer;
 import org.springframework.aop.ProxyMethodInvocation;
 
 /**
- * Watches what the application's advice makes of a refusal. A recoverer that only logs returns as if the work were done,
- * and the container would acknowledge the message.
+ * Keeps the application's retry advice from swallowing a refusal. A recoverer that only logs returns as if the work
+ * were done, and the container would acknowledge the message.
  */
 final class RetryWatch {
 
     private static final String ATTRIBUTE = RetryWatch.class.getName();
 
-    /** Stands inside the application's advice, where it sees each attempt begin and end. */
-    static final MethodInterceptor WITNESS = call -> {
+    /** The innermost advice of the chain, which sees each attempt begin and end. */
+    static final MethodInterceptor INNER_ADVICE = call -> {
         if (!(((ProxyMethodInvocation) call).getUserAttribute(ATTRIBUTE) instanceof RetryWatch watch)) {
             return call.proceed();
         }
@@ -25,7 +25,7 @@ final class RetryWatch {
         try {
             return watch.delivery.attempt(call::proceed);
         } catch (RuntimeException failure) {
-            watch.refused = Delivery.refusalIn(failure) == null ? null : failure;
+            watch.refused = Refusals.in(failure) == null ? null : failure;
             throw failure;
         }
     };
@@ -44,7 +44,7 @@ final class RetryWatch {
         try {
             call.proceed();
         } catch (RuntimeException failure) {
-            throw watch.refused == null || Delivery.refusalIn(failure) != null ? failure : watch.refused;
+            throw watch.refused == null || Refusals.in(failure) != null ? failure : watch.refused;
         }
         if (watch.refused != null && !delivery.isRepublished()) {
             throw watch.refused;
@@ -53,8 +53,9 @@ final class RetryWatch {
     }
 
     /**
-     * Whether a {@link RepublishMessageRecoverer} has had the message since it arrived. That puts the very object of the
-     * routing key in a header. A header that came with the message, from an earlier failure, is at most equal to it.
+     * Whether a {@link RepublishMessageRecoverer} has handled the message in this delivery. It copies the routing key
+     * to a header, so the two are then the same object. A header from an earlier failure was read from the wire, and is
+     * another object.
      */
     @SuppressWarnings("ReferenceEquality")
     static boolean isRepublished(MessageProperties message) {

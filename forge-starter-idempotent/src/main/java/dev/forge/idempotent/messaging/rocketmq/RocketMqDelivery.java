@@ -81,7 +81,7 @@ final class RocketMqDelivery extends Delivery {
         return done;
     }
 
-    boolean isDead() {
+    boolean isRefused() {
         Halt halt = halt();
         return halt != null && !halt.defers();
     }
@@ -91,7 +91,9 @@ final class RocketMqDelivery extends Delivery {
         return List.of(envelope);
     }
 
-    /** The container calls itself running until its consumer has waited for this thread, and then interrupted it. */
+    /**
+     * The container's {@code isRunning} stays true until its consumer has waited for this thread and interrupted it.
+     */
     @Override
     protected boolean isStopping() {
         return RocketMqInternals.isShuttingDown(container.getConsumer());

@@ -4,7 +4,6 @@ import dev.forge.idempotent.messaging.ContainerHook;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import java.util.List;
 import java.util.function.Function;
-import org.aopalliance.intercept.MethodInterceptor;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
@@ -18,8 +17,6 @@ import org.apache.rocketmq.common.message.MessageExt;
 import org.apache.rocketmq.remoting.exception.RemotingException;
 import org.apache.rocketmq.spring.annotation.MessageModel;
 import org.apache.rocketmq.spring.support.DefaultRocketMQListenerContainer;
-import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.context.ApplicationContext;
 
 /** Wraps the listener that each RocketMQ container gives its consumer. */
@@ -32,22 +29,6 @@ final class RocketMqHook extends ContainerHook<DefaultRocketMQListenerContainer>
 
     RocketMqHook(ApplicationContext context) {
         super(context, DefaultRocketMQListenerContainer.class);
-    }
-
-    /**
-     * Before 2.3.1, rocketmq-spring starts a container as soon as it has made it, and a consumer keeps the listener that
-     * it began with. That early start is ignored: the container is a lifecycle bean, so Spring starts it after the hook.
-     */
-    @Override
-    protected Object beforeStart(DefaultRocketMQListenerContainer container) {
-        if (!AopUtils.isAopProxy(listenerOf(container))) {
-            return container;
-        }
-        ProxyFactory patient = new ProxyFactory(container);
-        patient.setProxyTargetClass(true);
-        patient.addAdvice((MethodInterceptor)
-                call -> call.getMethod().getName().equals("start") && !isRunning() ? null : call.proceed());
-        return patient.getProxy(context.getClassLoader());
     }
 
     private static Object listenerOf(DefaultRocketMQListenerContainer container) {
@@ -94,7 +75,7 @@ final class RocketMqHook extends ContainerHook<DefaultRocketMQListenerContainer>
                 if (!delivery.consume(() ->
                         own.consumeMessage(List.of(message), context) == ConsumeConcurrentlyStatus.CONSUME_SUCCESS)) {
                     // The delay level holds for all that go back, so a dead letter must go alone.
-                    if (delivery.isDead() && messages.size() == 1) {
+                    if (delivery.isRefused() && messages.size() == 1) {
                         context.setDelayLevelWhenNextConsume(DEAD_LETTER);
                     }
                     context.setAckIndex(i - 1);
@@ -116,7 +97,7 @@ final class RocketMqHook extends ContainerHook<DefaultRocketMQListenerContainer>
                 RocketMqDelivery delivery = deliveries.apply(message);
                 boolean done = delivery.consume(
                         () -> own.consumeMessage(List.of(message), context) == ConsumeOrderlyStatus.SUCCESS);
-                if (!done && !(delivery.isDead() && bury(consumer, message))) {
+                if (!done && !(delivery.isRefused() && sendToDeadLetterQueue(consumer, message))) {
                     return ConsumeOrderlyStatus.SUSPEND_CURRENT_QUEUE_A_MOMENT;
                 }
             }
@@ -126,7 +107,7 @@ final class RocketMqHook extends ContainerHook<DefaultRocketMQListenerContainer>
 
     /** An orderly consumer would try for ever, and block its queue. */
     @SuppressWarnings("deprecation") // Nothing else sends a message to the dead-letter queue.
-    private static boolean bury(DefaultMQPushConsumer consumer, MessageExt message) {
+    private static boolean sendToDeadLetterQueue(DefaultMQPushConsumer consumer, MessageExt message) {
         try {
             consumer.sendMessageBack(message, DEAD_LETTER);
             return true;

@@ -121,9 +121,11 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
         methods.forEach(method ->
                 method.refuseIf(!hooked, "its container cannot give a message back. Use container-type simple."));
 
-        // Stream's retries and error handlers stand before this channel, and by default end in dropping the message.
+        // Stream's retries and error handlers wrap the send to this channel, and by default end in dropping the
+        // message.
         MessageChannel input = Objects.requireNonNull(endpoint.getOutputChannel());
-        endpoint.setOutputChannel((message, timeout) -> Delivery.shield(composed, () -> input.send(message, timeout)));
+        endpoint.setOutputChannel(
+                (message, timeout) -> Delivery.attemptOfBinding(composed, () -> input.send(message, timeout)));
     }
 
     private void attempt(Runnable hooking) {
@@ -135,7 +137,10 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
         }
     }
 
-    /** Comes after the bindings' start. Stream takes a binding's failure for an outage, and only tries again later. */
+    /**
+     * Fails the start, after the bindings have begun. Stream itself takes a binding's failure for an outage, and
+     * retries.
+     */
     @Override
     public void start() {
         RuntimeException failure = fault;

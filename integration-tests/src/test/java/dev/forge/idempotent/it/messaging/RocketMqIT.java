@@ -76,19 +76,10 @@ class RocketMqIT extends ListenerContract<RocketMqBroker> {
     }
 
     @Test
-    void containerThatIsStartedAsSoonAsItIsMadeIsGuarded() {
+    void containerThatIsStartedAsSoonAsItIsMadeFailsAtStart() {
         String own = Probe.unique();
         broker.create(own + "-key");
-        Stream.of(text, text).forEach(each -> broker.send(own + "-key", each));
-        try (App early = application(ByKey.class, StartsEarly.class)
-                .property("q", own)
-                .bean("probe", probe)
-                .start()) {
-            probe.awaitDeliveries(text, 2);
-            Probe.soon().until(() -> broker.isDrained(early, own + "-key"));
-            assertThat(probe.runs(text)).isOne();
-            assertThat(probe.deadLetters(text)).isZero();
-        }
+        assertRefusedAtStart(application(ByKey.class, StartsEarly.class).property("q", own), "2.3.1 or later");
     }
 
     /** Does what rocketmq-spring did before 2.3.1. */

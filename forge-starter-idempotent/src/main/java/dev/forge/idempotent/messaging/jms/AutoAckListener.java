@@ -1,7 +1,7 @@
 package dev.forge.idempotent.messaging.jms;
 
 import dev.forge.idempotent.IdempotentException;
-import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.Refusals;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
@@ -19,11 +19,11 @@ import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 
 /**
- * Stands before a listener that is not guarded, in a session that acknowledges a message whatever becomes of it. When a
- * guarded service is busy the listener is called again here, and what the service refuses is parked in the queue
- * {@code <destination>.refused}.
+ * Wraps a listener with no annotation whose session may acknowledge a message even if it fails. While a guarded service
+ * is busy, the listener is called again here. What the service refuses is parked in the queue {@code
+ * <destination>.refused}.
  */
-record OnlyDelivery(
+record AutoAckListener(
         AbstractMessageListenerContainer container, SessionAwareMessageListener<Message> listener, boolean parks)
         implements SessionAwareMessageListener<Message> {
 
@@ -37,7 +37,7 @@ record OnlyDelivery(
                 listener.onMessage(message, session);
                 return;
             } catch (RuntimeException failure) {
-                IdempotentException refusal = Delivery.refusalIn(failure);
+                IdempotentException refusal = Refusals.in(failure);
                 boolean again = failure instanceof JmsDelivery.Deferred
                         && container.isRunning()
                         && !Thread.currentThread().isInterrupted();

@@ -13,7 +13,7 @@ import org.springframework.amqp.core.MessageProperties;
  * rejection would drop the other messages of the transaction too. So all of them go back to the queue, and the refused
  * one is parked when it returns.
  */
-final class RolledBack {
+final class RolledBackRefusals {
 
     private static final int LIMIT = 1000;
 

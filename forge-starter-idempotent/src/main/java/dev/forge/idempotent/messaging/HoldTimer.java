@@ -5,19 +5,19 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** How long a message stays on its consumer's thread: until the time is up or the container stops. */
-final class BackOff implements BooleanSupplier {
+/** Tells whether a message may still be held on its consumer's thread: until the time is up, or the container stops. */
+final class HoldTimer implements BooleanSupplier {
 
     /** Even with no {@code waitFor}, a message that is given back must not come again at once, or its consumer would spin. */
-    private static final Duration LEAST = Duration.ofMillis(250);
+    private static final Duration SHORTEST = Duration.ofMillis(250);
 
     private final Delivery delivery;
     private final Supplier<Duration> patience;
     private @Nullable Long deadline;
     private long askedAt;
 
-    /** The time counts from the first wait, which most messages never come to. */
-    BackOff(Delivery delivery, Supplier<Duration> patience) {
+    /** The clock starts at the first question, so a message that never waits never reads it. */
+    HoldTimer(Delivery delivery, Supplier<Duration> patience) {
         this.delivery = delivery;
         this.patience = patience;
     }
@@ -26,7 +26,7 @@ final class BackOff implements BooleanSupplier {
     public boolean getAsBoolean() {
         long now = System.nanoTime();
         if (deadline == null) {
-            deadline = now + Math.max(patience.get().toNanos(), LEAST.toNanos());
+            deadline = now + Math.max(patience.get().toNanos(), SHORTEST.toNanos());
         } else {
             delivery.heldFor(now - askedAt);
         }
