@@ -208,6 +208,11 @@
       <artifactId>spring-boot-starter-artemis</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.activemq</groupId>
+      <artifactId>activemq-broker</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- The broker brings a client of its own version. -->
     <dependency>
       <groupId>org.apache.rocketmq</groupId>

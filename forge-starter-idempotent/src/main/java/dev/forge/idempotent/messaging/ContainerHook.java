@@ -54,8 +54,16 @@ public abstract class ContainerHook<C> implements SmartLifecycle, BeanPostProces
                 context.getBeanProvider(registryType).stream().map(containersIn).flatMap(Collection::stream);
     }
 
-    /** {@code annotated} is false for a container that is a bean, and was not made for an annotation. */
-    protected abstract void hook(C container, boolean annotated);
+    /** The container's listener, without any wrapper that hides its methods. */
+    protected abstract @Nullable Object listenerOf(C container);
+
+    /**
+     * Hooks a container that calls guarded methods, or whose listener may call guarded services.
+     *
+     * @param methods the guarded ones among those that it calls
+     * @param annotated false for a container that is a bean, and was not made for an annotation
+     */
+    protected abstract void hook(C container, List<ListenerMethod> methods, boolean annotated);
 
     /** Hooks a binder's container, which has yet to be given its listener. Tells whether this broker's hook can. */
     protected boolean hookBound(C container, Binding binding) {
@@ -75,10 +83,6 @@ public abstract class ContainerHook<C> implements SmartLifecycle, BeanPostProces
     /** The guarded functions of the beans of these classes. */
     public static List<ListenerMethod> functionsIn(ApplicationContext context, Collection<Class<?>> beanClasses) {
         return context.getBean(ListenerRegistry.class).functionsIn(beanClasses);
-    }
-
-    protected final List<ListenerMethod> methodsBehind(Object listener) {
-        return context.getBean(ListenerRegistry.class).behind(listener);
     }
 
     @Override
@@ -139,7 +143,18 @@ public abstract class ContainerHook<C> implements SmartLifecycle, BeanPostProces
 
     private void hookOnce(@Nullable Object candidate, boolean annotated) {
         if (containerType.isInstance(candidate) && hooked.add(containerType.cast(candidate))) {
-            attempt(context, () -> hook(containerType.cast(candidate), annotated));
+            attempt(context, () -> hookIfNeeded(containerType.cast(candidate), annotated));
+        }
+    }
+
+    private void hookIfNeeded(C container, boolean annotated) {
+        Object listener = listenerOf(container);
+        if (listener == null) {
+            return;
+        }
+        List<ListenerMethod> methods = context.getBean(ListenerRegistry.class).behind(listener);
+        if (!methods.isEmpty() || context.getBean(GuardUsage.class).isWithinReachOfListeners()) {
+            hook(container, methods, annotated);
         }
     }
 

@@ -9,5 +9,5 @@ import org.springframework.context.annotation.Import;
 @AutoConfiguration
 @ConditionalOnClass(name = "org.springframework.messaging.Message")
 @EnableConfigurationProperties(IdempotentListenerProperties.class)
-@Import(ListenerRegistry.class)
+@Import({ListenerRegistry.class, GuardUsage.class})
 final class IdempotentListenerAutoConfiguration {}

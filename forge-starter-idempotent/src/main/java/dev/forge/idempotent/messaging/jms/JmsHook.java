@@ -7,8 +7,10 @@ import jakarta.jms.Message;
 import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.jms.config.JmsListenerEndpointRegistry;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
@@ -29,12 +31,13 @@ final class JmsHook extends ContainerHook<AbstractMessageListenerContainer> {
     }
 
     @Override
-    protected void hook(AbstractMessageListenerContainer container, boolean annotated) {
-        Object listener = container.getMessageListener();
-        if (listener == null) {
-            return;
-        }
-        List<ListenerMethod> methods = methodsBehind(listener);
+    protected @Nullable Object listenerOf(AbstractMessageListenerContainer container) {
+        return container.getMessageListener();
+    }
+
+    @Override
+    protected void hook(AbstractMessageListenerContainer container, List<ListenerMethod> methods, boolean annotated) {
+        Object listener = Objects.requireNonNull(container.getMessageListener());
         Object transactions = SpringJms.transactionManagerOf(container);
         boolean redelivers = transactions != null
                 || container.isSessionTransacted()

@@ -43,27 +43,31 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> {
     }
 
     @Override
+    protected @Nullable Object listenerOf(MessageListenerContainer container) {
+        return layersOf(container).reduce((outer, inner) -> inner).orElse(null);
+    }
+
+    /** The container's listener, and those that it wraps. */
+    private static Stream<Object> layersOf(MessageListenerContainer container) {
+        return Stream.iterate(
+                container.getContainerProperties().getMessageListener(), Objects::nonNull, KafkaHook::inside);
+    }
+
+    @Override
     @SuppressWarnings("unchecked") // The records' types are never used.
-    protected void hook(MessageListenerContainer any, boolean annotated) {
+    protected void hook(MessageListenerContainer any, List<ListenerMethod> methods, boolean annotated) {
         Object listener = any.getContainerProperties().getMessageListener();
-        if (listener == null) {
-            return;
-        }
-        List<Object> layers =
-                Stream.iterate(listener, Objects::nonNull, KafkaHook::inside).toList();
-        Object innermost = layers.get(layers.size() - 1);
-        List<ListenerMethod> methods = methodsBehind(innermost);
         if (!(any instanceof AbstractMessageListenerContainer<?, ?>)) {
             methods.forEach(method -> method.refuseIf(true, "it has a share consumer. Use a consumer group."));
             return;
         }
         var container = (AbstractMessageListenerContainer<Object, Object>) any;
-        boolean async = innermost instanceof AsyncRepliesAware replies && replies.isAsyncReplies();
+        boolean async = listenerOf(any) instanceof AsyncRepliesAware replies && replies.isAsyncReplies();
         if (methods.isEmpty() && async) {
             return;
         }
         boolean batch = listener instanceof BatchMessageListener;
-        boolean retried = layers.stream().anyMatch(KafkaBackoffAwareMessageListenerAdapter.class::isInstance);
+        boolean retried = layersOf(any).anyMatch(KafkaBackoffAwareMessageListenerAdapter.class::isInstance);
         KafkaAdvice advice = adviceFor(container, new Binding(methods, batch, null), retried);
         wrapListener(container.getContainerProperties(), listener, advice);
     }

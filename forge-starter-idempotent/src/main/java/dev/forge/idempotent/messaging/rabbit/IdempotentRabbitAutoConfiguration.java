@@ -1,5 +1,7 @@
 package dev.forge.idempotent.messaging.rabbit;
 
+import dev.forge.idempotent.messaging.GuardUsage;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
@@ -15,7 +17,7 @@ final class IdempotentRabbitAutoConfiguration {
     private IdempotentRabbitAutoConfiguration() {}
 
     @Bean
-    static MessageIds forgeIdempotencyRabbitMessageIds(Environment environment) {
-        return new MessageIds(environment.getProperty("idempotent.enabled", Boolean.class, true));
+    static MessageIds forgeIdempotencyRabbitMessageIds(ObjectProvider<GuardUsage> usage, Environment environment) {
+        return new MessageIds(usage, environment.getProperty("idempotent.enabled", Boolean.class, true));
     }
 }

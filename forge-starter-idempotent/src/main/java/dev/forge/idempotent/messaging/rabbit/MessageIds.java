@@ -2,6 +2,7 @@ package dev.forge.idempotent.messaging.rabbit;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Envelope;
+import dev.forge.idempotent.messaging.GuardUsage;
 import dev.forge.idempotent.messaging.InheritedId;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,6 +14,7 @@ import org.springframework.amqp.core.MessageProperties;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.amqp.rabbit.support.MessagePropertiesConverter;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.util.StringUtils;
@@ -33,20 +35,13 @@ final class MessageIds implements BeanPostProcessor, PriorityOrdered {
 
     private static final int MARK_AT = 8;
 
-    private final @Nullable SpringAmqp amqp;
+    private final ObjectProvider<GuardUsage> usage;
+    private final boolean required;
 
     /** Unless {@code required}, a version of Spring AMQP that does not fit leaves the templates as they are. */
-    MessageIds(boolean required) {
-        SpringAmqp found = null;
-        try {
-            found = new SpringAmqp();
-        } catch (IllegalStateException misfit) {
-            if (required) {
-                throw misfit;
-            }
-            log.warn(misfit.getMessage());
-        }
-        amqp = found;
+    MessageIds(ObjectProvider<GuardUsage> usage, boolean required) {
+        this.usage = usage;
+        this.required = required;
     }
 
     /** Before anything puts a proxy around the template. */
@@ -57,13 +52,24 @@ final class MessageIds implements BeanPostProcessor, PriorityOrdered {
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (amqp != null && bean instanceof RabbitTemplate template && !AopUtils.isAopProxy(bean)) {
-            MessagePropertiesConverter own = amqp.converterOf(template);
+        if (bean instanceof RabbitTemplate template && !AopUtils.isAopProxy(bean)) {
+            usage.getObject().whenItExists(() -> install(template));
+        }
+        return bean;
+    }
+
+    private void install(RabbitTemplate template) {
+        try {
+            MessagePropertiesConverter own = new SpringAmqp().converterOf(template);
             if (own != null) {
                 template.setMessagePropertiesConverter(new Converter(own));
             }
+        } catch (IllegalStateException misfit) {
+            if (required) {
+                throw misfit;
+            }
+            log.warn(misfit.getMessage());
         }
-        return bean;
     }
 
     /**

@@ -28,9 +28,12 @@ final class RabbitHook extends ContainerHook<AbstractMessageListenerContainer> {
     }
 
     @Override
-    protected void hook(AbstractMessageListenerContainer container, boolean annotated) {
-        Object listener = container.getMessageListener();
-        List<ListenerMethod> methods = listener == null ? List.of() : methodsBehind(listener);
+    protected @Nullable Object listenerOf(AbstractMessageListenerContainer container) {
+        return container.getMessageListener();
+    }
+
+    @Override
+    protected void hook(AbstractMessageListenerContainer container, List<ListenerMethod> methods, boolean annotated) {
         if (annotated || !methods.isEmpty()) {
             advise(container, methods, null);
         }

@@ -31,15 +31,15 @@ final class RocketMqHook extends ContainerHook<DefaultRocketMQListenerContainer>
         super(context, DefaultRocketMQListenerContainer.class);
     }
 
-    private static Object listenerOf(DefaultRocketMQListenerContainer container) {
+    @Override
+    protected Object listenerOf(DefaultRocketMQListenerContainer container) {
         return container.getRocketMQListener() != null
                 ? container.getRocketMQListener()
                 : container.getRocketMQReplyListener();
     }
 
     @Override
-    protected void hook(DefaultRocketMQListenerContainer container, boolean annotated) {
-        List<ListenerMethod> methods = methodsBehind(listenerOf(container));
+    protected void hook(DefaultRocketMQListenerContainer container, List<ListenerMethod> methods, boolean annotated) {
         if (methods.isEmpty() && (container.isRunning() || container.getMessageModel() == MessageModel.BROADCASTING)) {
             return;
         }

@@ -4,6 +4,7 @@ import dev.forge.idempotent.messaging.Binding;
 import dev.forge.idempotent.messaging.ContainerHook;
 import dev.forge.idempotent.messaging.DeadLetterRoute;
 import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.GuardUsage;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import java.util.List;
 import java.util.Objects;
@@ -64,13 +65,14 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
 
     private void attach(Object binder) {
         if (FunctionBindings.hasHook(binder)) {
-            attempt(() -> {
-                var theirs = SpringCloudStream.endpointCustomizerOf(binder);
-                if (!(theirs instanceof Customizer)) {
-                    ((AbstractMessageChannelBinder<?, ?, ?>) binder)
-                            .setConsumerEndpointCustomizer(new Customizer(this, binder, theirs));
-                }
-            });
+            context.getBean(GuardUsage.class)
+                    .whenItExists(() -> attempt(() -> {
+                        var theirs = SpringCloudStream.endpointCustomizerOf(binder);
+                        if (!(theirs instanceof Customizer)) {
+                            ((AbstractMessageChannelBinder<?, ?, ?>) binder)
+                                    .setConsumerEndpointCustomizer(new Customizer(this, binder, theirs));
+                        }
+                    }));
         }
     }
 
@@ -109,7 +111,7 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
                     "it is composed with other functions, which could not acknowledge a duplicate. Let the container"
                             + " acknowledge.");
         }
-        if (reactive) {
+        if (reactive || (methods.isEmpty() && !context.getBean(GuardUsage.class).isWithinReachOfListeners())) {
             return;
         }
         BindingProperties binding = all.getBindingProperties(name);

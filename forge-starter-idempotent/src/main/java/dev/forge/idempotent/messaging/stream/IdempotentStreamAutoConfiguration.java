@@ -1,5 +1,6 @@
 package dev.forge.idempotent.messaging.stream;
 
+import dev.forge.idempotent.messaging.GuardUsage;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
@@ -16,9 +17,12 @@ final class IdempotentStreamAutoConfiguration {
 
     @Bean
     @ConditionalOnClass(name = "org.springframework.cloud.stream.binder.rabbit.RabbitMessageChannelBinder")
-    static GlobalChannelInterceptorWrapper forgeIdempotencyStreamOutputIds() {
-        GlobalChannelInterceptorWrapper interceptor = new GlobalChannelInterceptorWrapper(new OutputIds());
-        interceptor.setPatterns(new String[] {"*"});
-        return interceptor;
+    static GlobalChannelInterceptorWrapper forgeIdempotencyStreamOutputIds(GuardUsage usage) {
+        return new GlobalChannelInterceptorWrapper(new OutputIds()) {
+            @Override
+            public String[] getPatterns() {
+                return usage.exists() ? new String[] {"*"} : new String[0];
+            }
+        };
     }
 }

@@ -10,10 +10,13 @@ import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
 import java.util.Collections;
+import java.util.Enumeration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.apache.activemq.ActiveMQSession;
 import org.apache.activemq.artemis.jms.client.ActiveMQTopic;
+import org.apache.activemq.broker.BrokerService;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -137,6 +140,38 @@ class JmsIT extends ListenerContract<JmsBroker> {
             Probe.soon().until(() -> broker.count(own + "-auto.refused") + probe.deadLetters(keyless) > 0);
             assertThat(broker.count(own + "-auto.refused")).isEqualTo(parked ? 1 : 0);
             assertThat(probe.deadLetters(keyless)).isEqualTo(parked ? 0 : 1);
+        }
+    }
+
+    @Test
+    void activeMqsIndividualAcknowledgementKeepsARefusalOnce() throws Exception {
+        BrokerService server = new BrokerService();
+        server.setBrokerName(prefix);
+        server.setPersistent(false);
+        server.setUseJmx(false);
+        server.setUseShutdownHook(false);
+        server.start();
+        var connections = new org.apache.activemq.ActiveMQConnectionFactory("vm://" + prefix + "?create=false");
+        connections.getRedeliveryPolicy().setInitialRedeliveryDelay(0);
+        connections.getRedeliveryPolicy().setRedeliveryDelay(0);
+        JmsTemplate jms = new JmsTemplate(connections);
+        jms.setReceiveTimeout(60_000);
+        String keyless = ":" + Probe.unique();
+        try (App unused = application(Automatic.class)
+                .property("mode", ActiveMQSession.INDIVIDUAL_ACKNOWLEDGE)
+                .bean("connections", connections)
+                .bean("probe", probe)
+                .start()) {
+            jms.convertAndSend(queue("auto"), keyless);
+
+            assertThat(jms.receiveAndConvert("ActiveMQ.DLQ")).isEqualTo(keyless);
+            int parked = jms.browse(
+                    queue("auto.refused"),
+                    (session, queue) -> Collections.list((Enumeration<?>) queue.getEnumeration())
+                            .size());
+            assertThat(parked).isZero();
+        } finally {
+            server.stop();
         }
     }
 
