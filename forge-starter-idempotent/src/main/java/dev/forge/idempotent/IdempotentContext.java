@@ -1,5 +1,6 @@
 package dev.forge.idempotent;
 
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -13,22 +14,26 @@ public abstract class IdempotentContext {
     /** For the library's own use: the message that this thread works for. */
     protected static final ThreadLocal<@Nullable IdempotentContext> MESSAGE = new ThreadLocal<>();
 
+    /** For the library's own use: {@link #current}, or else the call whose Reactor operator is running. */
+    protected static final AtomicReference<Supplier<@Nullable IdempotentContext>> FOLLOWED =
+            new AtomicReference<>(IdempotentContext::current);
+
     /** For the library's own use. */
     protected IdempotentContext() {}
 
     /**
      * A key for a downstream call: the same when this operation is retried, and different for every other operation
-     * and step.
+     * and step. It can be called in a guarded method's body, and in the Reactor operators that the method assembles.
      *
      * @throws IllegalStateException outside a guarded method, and under {@link Mode#EXCLUSIVE} or a derived key, which
      *     do not name one operation
      */
     public static String childKey(String step) {
-        IdempotentContext context = current();
+        IdempotentContext context = FOLLOWED.get().get();
         if (context == null) {
             throw new IllegalStateException(
                     "childKey(\"" + step + "\") needs a guarded call on this thread. Call it in"
-                            + " the body of an enabled @Idempotent method, before the work moves to a pool that is not Spring's.");
+                            + " the body of an enabled @Idempotent method, or take IdempotentContext.current() there and call its keyFor.");
         }
         return context.keyFor(step);
     }
@@ -47,7 +52,8 @@ public abstract class IdempotentContext {
      * throw. Outside a guarded method or a listener it does nothing.
      */
     public static void stepsUndone() {
-        IdempotentContext context = current() != null ? current() : MESSAGE.get();
+        IdempotentContext call = FOLLOWED.get().get();
+        IdempotentContext context = call != null ? call : MESSAGE.get();
         if (context != null) {
             context.undoSteps();
         }

@@ -1,6 +1,7 @@
 package dev.forge.idempotent.autoconfigure;
 
 import dev.forge.idempotent.aop.GuardedMethods;
+import dev.forge.idempotent.call.Execution;
 import dev.forge.idempotent.caller.ContextAccessors;
 import dev.forge.idempotent.caller.ExecutorPostProcessor;
 import dev.forge.idempotent.caller.SpringSecurity;
@@ -28,6 +29,7 @@ final class PropagationConfiguration {
             ExecutorPostProcessor executors) {
         guarded.whenInUse(() -> {
             executors.carry(ThreadContext::carry);
+            Execution.followIntoOperators();
             if (ClassUtils.isPresent("io.micrometer.context.ContextRegistry", ThreadContext.class.getClassLoader())) {
                 ContextAccessors.register();
             }

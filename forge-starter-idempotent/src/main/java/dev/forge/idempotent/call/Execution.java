@@ -12,6 +12,7 @@ import dev.forge.idempotent.spi.SetUpFault;
 import dev.forge.idempotent.spi.Stage;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
+import dev.forge.idempotent.support.OperatorLocal;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
@@ -27,6 +28,13 @@ public final class Execution extends Completion {
 
     /** A key that lives longer than this is not free again before the marker of its run has gone. */
     private static final Duration MARKER_TIME = Duration.ofSeconds(1);
+
+    /**
+     * The call whose operator is running, for {@code childKey}. It is not the thread's current call, which would also be
+     * the parent of the guarded calls that a signal leads to.
+     */
+    static final OperatorLocal<Completion> IN_OPERATORS =
+            new OperatorLocal<>(Completion.class.getName(), Completion::innermost);
 
     public final GuardedCall call;
 
@@ -53,6 +61,12 @@ public final class Execution extends Completion {
     /** What to run if a call that begins on this thread now is given a replay. */
     static @Nullable Runnable replayTracker() {
         return tracker();
+    }
+
+    /** Makes {@code childKey} work in the Reactor operators of guarded methods. */
+    public static void followIntoOperators() {
+        IN_OPERATORS.switchOn();
+        FOLLOWED.set(IN_OPERATORS::current);
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.forge.idempotent.spi.Decision;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.Stage;
 import dev.forge.idempotent.support.EventLoops;
+import dev.forge.idempotent.support.Relay;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -61,7 +62,8 @@ public final class ReactiveCall {
 
     private static Mono<Object> work(Invocation body, ContextView context) throws Throwable {
         Completion completion = Completion.innermost();
-        return Mono.from(publisher(body.run())).contextWrite(contextOf(context, completion));
+        return Relay.within(Execution.IN_OPERATORS, completion, Mono.from(publisher(body.run())))
+                .contextWrite(contextOf(context, completion));
     }
 
     /** Cancels the work with its subscriber. It then gives no signal, and the current call ends with its transaction. */
@@ -115,7 +117,7 @@ public final class ReactiveCall {
     private static Flux<Object> guarded(Completion completion, Invocation body, ContextView context, Executor resume) {
         return Flux.usingWhen(
                         Mono.just(completion),
-                        running -> started(() -> running.invoke(body)),
+                        running -> Relay.within(Execution.IN_OPERATORS, running, started(() -> running.invoke(body))),
                         running -> after(running.returned(null), resume),
                         (running, failure) -> after(running.threw(failure), resume),
                         running -> after(running.returned(null), resume))

@@ -1,8 +1,10 @@
 package dev.forge.idempotent.rpc.feign;
 
 import dev.forge.idempotent.key.ClientKey;
+import dev.forge.idempotent.rpc.Attempt;
 import dev.forge.idempotent.rpc.http.IdempotentHttp;
 import feign.Capability;
+import feign.InvocationHandlerFactory;
 import feign.RequestInterceptor;
 import feign.RequestTemplate;
 import feign.Retryer;
@@ -20,6 +22,10 @@ import java.util.UUID;
  */
 public final class IdempotentFeign implements RequestInterceptor, Capability {
     private static final String GENERATED = "\"feign-";
+
+    public IdempotentFeign() {
+        Attempt.follow();
+    }
 
     /** Feign calls this for each attempt, with the template that already has the first attempt's key. */
     @Override
@@ -44,6 +50,11 @@ public final class IdempotentFeign implements RequestInterceptor, Capability {
             replace(template, ClientKey.HEADER, keys.subList(displaced ? 1 : 0, keys.size()));
             replace(template, IdempotentHttp.ALTERNATE_HEADER, alternates);
         };
+    }
+
+    @Override
+    public InvocationHandlerFactory enrich(InvocationHandlerFactory factory) {
+        return new AttemptHandover(factory);
     }
 
     /** Errors that are not ours still go to the client's own decoder. */

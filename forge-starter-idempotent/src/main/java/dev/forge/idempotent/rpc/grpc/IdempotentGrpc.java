@@ -1,6 +1,8 @@
 package dev.forge.idempotent.rpc.grpc;
 
 import dev.forge.idempotent.key.ClientKey;
+import dev.forge.idempotent.rpc.Attempt;
+import dev.forge.idempotent.rpc.OutgoingCall;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -11,11 +13,11 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import java.util.List;
-import java.util.UUID;
 
 /**
  * Makes one gRPC channel send an {@code idempotency-key} with each unary call, the same on each of gRPC's own retries
- * and hedged attempts. A refusal's status gets an {@link dev.forge.idempotent.IdempotentException} as its cause.
+ * and hedged attempts and in each attempt of a method with {@code @Retryable}.
+ * A refusal's status gets an {@link dev.forge.idempotent.IdempotentException} as its cause.
  *
  * <p>Add an instance to the channel's interceptors. Do not declare it as a {@code @GlobalClientInterceptor}, unless
  * every channel should send keys.
@@ -28,6 +30,10 @@ public final class IdempotentGrpc implements ClientInterceptor {
     private static final Metadata.Key<String> HEADER =
             Metadata.Key.of(ClientKey.HEADER, Metadata.ASCII_STRING_MARSHALLER);
 
+    public IdempotentGrpc() {
+        Attempt.follow();
+    }
+
     /** Runs once for a call. gRPC makes its attempts further in, each with a copy of these headers. */
     @Override
     public <Q, A> ClientCall<Q, A> interceptCall(MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
@@ -39,13 +45,17 @@ public final class IdempotentGrpc implements ClientInterceptor {
             // gRPC sends '?' for a character that it cannot encode, which makes two keys one.
             ClientKey.parse(List.of(own));
         }
+        OutgoingCall call = new OutgoingCall();
         return new SimpleForwardingClientCall<>(next.newCall(method, options)) {
             @Override
             public void start(Listener<A> listener, Metadata headers) {
                 if (own != null || !headers.containsKey(HEADER)) {
                     headers.discardAll(HEADER);
                     headers.put(
-                            HEADER, own != null ? own.trim() : UUID.randomUUID().toString());
+                            HEADER,
+                            own != null
+                                    ? own.trim()
+                                    : call.key(null, method.getFullMethodName()).toString());
                 }
                 super.start(readingRefusals(listener), headers);
             }

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.key.ClientKey;
+import dev.forge.idempotent.rpc.Attempt;
+import dev.forge.idempotent.rpc.OutgoingCall;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
@@ -49,7 +51,8 @@ public final class IdempotentHttp {
      * same for that call in each attempt of a retried method.
      */
     public static UUID keyFor(String httpMethod, String path) {
-        return new Step().key(null, httpMethod, path);
+        Attempt.follow();
+        return OutgoingCall.keyFor(httpMethod + " " + path);
     }
 
     /** For another kind of client: whether a response can be a refusal, so that its body is worth reading. */

@@ -1,6 +1,9 @@
 package dev.forge.idempotent.rpc.http;
 
+import dev.forge.idempotent.caller.ExecutorPostProcessor;
+import dev.forge.idempotent.rpc.RetriedMethods;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -25,7 +28,7 @@ final class IdempotentHttpClientAutoConfiguration {
     }
 
     @Bean
-    static RetriedMethods forgeIdempotencyRetriedMethods() {
-        return new RetriedMethods();
+    static RetriedMethods forgeIdempotencyRetriedMethods(ObjectProvider<ExecutorPostProcessor> executors) {
+        return new RetriedMethods(executors);
     }
 }

@@ -1,5 +1,7 @@
 package dev.forge.idempotent.rpc.http;
 
+import dev.forge.idempotent.rpc.Attempt;
+import dev.forge.idempotent.rpc.OutgoingCall;
 import java.util.Map;
 import java.util.UUID;
 import java.util.WeakHashMap;
@@ -30,12 +32,14 @@ final class KeyFilter implements ExchangeFilterFunction {
 
     /** A filter runs for each subscription, and so cannot tell a retry. The default request runs once for each spec. */
     static void addTo(WebClient.Builder builder) {
+        Attempt.follow();
         builder.defaultRequest(request -> request.attribute(SPEC, new Exchanges()))
                 .filters(all -> all.remove(FOR_MARKED))
                 .filter(FOR_ALL);
     }
 
     static void addForMarked(WebClient.Builder builder) {
+        Attempt.follow();
         builder.defaultRequest(request -> request.attributes(SharedInterfaces::moveMarkTo))
                 .filters(all -> {
                     all.remove(FOR_MARKED);
@@ -52,14 +56,13 @@ final class KeyFilter implements ExchangeFilterFunction {
     }
 
     private static ClientRequest withKey(ClientRequest request, ContextView context) {
-        Step step = (Step) request.attribute(SPEC)
+        OutgoingCall call = (OutgoingCall) request.attribute(SPEC)
                 .<Object>map(spec -> ((Exchanges) spec).callOf(request))
                 .or(() -> request.attribute(SharedInterfaces.MARKED))
-                .orElseGet(Step::new);
-        Supplier<UUID> key = () -> step.key(
+                .orElseGet(OutgoingCall::new);
+        Supplier<UUID> key = () -> call.key(
                 context.getOrDefault(Attempt.class, null),
-                request.method().name(),
-                request.url().getRawPath());
+                request.method().name() + " " + request.url().getRawPath());
         return ClientRequest.from(request)
                 .headers(headers -> KeyInterceptor.ensureKey(headers, key))
                 .build();
@@ -86,13 +89,13 @@ final class KeyFilter implements ExchangeFilterFunction {
      */
     private static final class Exchanges {
 
-        private final @Nullable Attempt madeIn = Attempt.ofThread();
-        private final Map<Object, Step> byLogId = new WeakHashMap<>();
+        private final @Nullable Attempt madeIn = Attempt.current();
+        private final Map<Object, OutgoingCall> byLogId = new WeakHashMap<>();
 
-        synchronized Step callOf(ClientRequest request) {
+        synchronized OutgoingCall callOf(ClientRequest request) {
             return byLogId.computeIfAbsent(
                     request.attribute(ClientRequest.LOG_ID_ATTRIBUTE).orElse(SPEC),
-                    id -> new Step(madeIn != null ? madeIn : Attempt.ofThread()));
+                    id -> new OutgoingCall(madeIn != null ? madeIn : Attempt.current()));
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.forge.idempotent.rpc.http;
 
 import dev.forge.idempotent.key.ClientKey;
+import dev.forge.idempotent.rpc.Attempt;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,10 +31,12 @@ final class KeyInterceptor implements ClientHttpRequestInterceptor {
                     : execution.execute(request, body);
 
     static void addTo(RestClient.Builder builder) {
+        Attempt.follow();
         builder.requestInterceptors(all -> all.remove(FOR_MARKED)).requestInterceptor(FOR_ALL);
     }
 
     static void addForMarked(RestClient.Builder builder) {
+        Attempt.follow();
         builder.defaultRequest(request -> request.attributes(SharedInterfaces::moveMarkTo))
                 .requestInterceptors(all -> {
                     all.remove(FOR_MARKED);

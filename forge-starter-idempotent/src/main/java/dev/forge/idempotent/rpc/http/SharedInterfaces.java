@@ -1,6 +1,7 @@
 package dev.forge.idempotent.rpc.http;
 
 import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.rpc.OutgoingCall;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Map;
@@ -29,7 +30,7 @@ final class SharedInterfaces implements BeanPostProcessor {
     static final String MARKED = SharedInterfaces.class.getName();
 
     private static final String HTTP_EXCHANGE = "org.springframework.web.service.annotation.HttpExchange";
-    private static final ThreadLocal<@Nullable Step> MARK = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable OutgoingCall> MARK = new ThreadLocal<>();
 
     private static final Pointcut GUARDED_EXCHANGE = new StaticMethodMatcherPointcut() {
         @Override
@@ -51,7 +52,7 @@ final class SharedInterfaces implements BeanPostProcessor {
 
     /** Only the first request takes the mark, so one that an interceptor makes for an access token gets no key. */
     static void moveMarkTo(Map<String, Object> attributes) {
-        Step call = MARK.get();
+        OutgoingCall call = MARK.get();
         if (call != null) {
             MARK.remove();
             attributes.put(MARKED, call);
@@ -72,7 +73,7 @@ final class SharedInterfaces implements BeanPostProcessor {
     }
 
     private static @Nullable Object mark(MethodInvocation invocation) throws Throwable {
-        MARK.set(new Step());
+        MARK.set(new OutgoingCall());
         try {
             return invocation.proceed();
         } finally {

@@ -17,6 +17,7 @@ import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.it.grpc.BankGrpc.BankBlockingStub;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
+import dev.forge.idempotent.it.support.Retries;
 import dev.forge.idempotent.it.support.TcpProxy;
 import dev.forge.idempotent.rpc.grpc.IdempotentGrpc;
 import io.grpc.Context;
@@ -39,6 +40,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -65,7 +67,7 @@ class GrpcIT {
 
     @BeforeAll
     static void start() {
-        app = BankService.application(ScriptedBank.Application.class)
+        app = BankService.application(ScriptedBank.Application.class, Retries.class)
                 .with(Feature.JDBC)
                 .property("idempotent.redis.timeout", "10s")
                 .property("idempotent.wait-for", "50s")
@@ -176,6 +178,15 @@ class GrpcIT {
             assertThat(SCRIPT.attempts).hasValueGreaterThan(1);
             assertThat(SCRIPT.runs).hasValue(1);
         }
+    }
+
+    @Test
+    void retriedMethodKeepsTheKeyOfEachCall() {
+        List<String> receipts = app.bean(Retries.class)
+                .failingTwiceAfter(() -> List.of(bank.call(DEBIT, "a"), bank.call(DEBIT, "a")), new AtomicInteger());
+
+        assertThat(receipts).containsExactly("a #1", "a #2");
+        assertThat(SCRIPT.attempts).hasValue(6);
     }
 
     @Test

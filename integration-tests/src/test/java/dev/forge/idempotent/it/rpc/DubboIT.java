@@ -9,6 +9,7 @@ import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.AppProcess;
+import dev.forge.idempotent.it.support.Retries;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.HashMap;
@@ -17,6 +18,8 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.apache.dubbo.common.stream.StreamObserver;
 import org.apache.dubbo.rpc.RpcContext;
@@ -100,6 +103,36 @@ class DubboIT {
 
         assertThat(ARRIVED).contains(FIRST, SECOND);
         assertThat(Journal.effects()).containsExactly(account);
+    }
+
+    @Test
+    void retriedMethodKeepsTheKeyOfEachCall() {
+        try (App consumer = App.of(Retries.class).start()) {
+            Supplier<List<String>> debits = () -> KEYED.values().stream()
+                    .map(accounts -> accounts.debit(account, 5))
+                    .toList();
+
+            assertThat(consumer.bean(Retries.class).failingTwiceAfter(debits, new AtomicInteger()))
+                    .containsExactly(account + " #1", account + " #2");
+            assertThat(ARRIVED).hasSize(6);
+        }
+    }
+
+    @OnBothProtocols
+    void forksOfACallShareItsKey(String protocol) {
+        Accounts forking = Dubbo.reference(Accounts.class, both(protocol), reference -> {
+            reference.setFilter("idempotency-key");
+            reference.setCluster("forking");
+        });
+
+        for (int call = 1; call <= 100; call++) {
+            if (call % 2 == 0) {
+                attach("Idempotency-Key", UUID.randomUUID());
+            }
+            assertThat(forking.debit(account, 5)).isEqualTo(account + " #" + call);
+        }
+        Journal.waitUntil(() -> LEFT.size() == 200);
+        assertThat(Journal.effects()).hasSize(100);
     }
 
     @OnBothProtocols

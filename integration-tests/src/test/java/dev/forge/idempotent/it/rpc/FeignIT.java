@@ -14,6 +14,7 @@ import dev.forge.idempotent.it.support.TcpProxy;
 import dev.forge.idempotent.rpc.feign.IdempotentFeign;
 import feign.Feign;
 import feign.FeignException;
+import feign.RequestInterceptor;
 import feign.RequestLine;
 import feign.Retryer;
 import java.util.List;
@@ -101,6 +102,28 @@ class FeignIT {
         assertThat(billing.debitAndFailOnce(bank, attempts)).isEqualTo("a #1");
         assertThat(billing.debitAndFailOnce(bank, attempts)).isEqualTo("a #2");
         assertThat(SENT).hasSize(3);
+    }
+
+    @Test
+    void soDoesOneWhoseClientIsBehindACircuitBreaker() {
+        List<Thread> senders = new CopyOnWriteArrayList<>();
+        try (App breaking = App.of(Clients.class, Billing.class)
+                .with(Feature.FEIGN, Feature.RESILIENCE4J)
+                .property("spring.cloud.openfeign.circuitbreaker.enabled", true)
+                .property("resilience4j.timelimiter.configs.default.timeout-duration", "1m")
+                .property("bank.url", url())
+                .bean("senders", (RequestInterceptor) request -> senders.add(Thread.currentThread()))
+                .start()) {
+            Bank behind = breaking.bean(Bank.class);
+            AtomicInteger attempts = new AtomicInteger();
+
+            assertThat(breaking.bean(Billing.class).debitAndFailOnce(behind, attempts))
+                    .isEqualTo("a #1");
+            assertThat(breaking.bean(Billing.class).debitAndFailOnce(behind, attempts))
+                    .isEqualTo("a #2");
+            assertThat(senders).hasSize(3).doesNotContain(Thread.currentThread());
+            assertThat(behind.equals(breaking.bean(Bank.class))).isTrue();
+        }
     }
 
     @Test

@@ -51,6 +51,7 @@ import org.springframework.retry.annotation.EnableRetry;
 import org.springframework.retry.annotation.Retryable;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -65,6 +66,7 @@ import org.springframework.web.reactive.function.client.support.WebClientAdapter
 import org.springframework.web.service.annotation.PostExchange;
 import org.springframework.web.service.invoker.HttpServiceProxyFactory;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 import reactor.util.retry.Retry;
 
 /** Spring's HTTP clients, which reach a real server over a link that can lose a response. */
@@ -127,6 +129,14 @@ class HttpClientsIT {
                         "Resilience4j on a stage",
                         () -> payments.payInStage("a").toCompletableFuture().join()),
                 Named.of(
+                        "RestClient in a callable",
+                        () -> payments.payInCallable("a").retry(2).block()),
+                Named.of(
+                        "RestClient in a callable on a scheduler",
+                        () -> payments.payOffTheLoop("a").retry(2).block()),
+                Named.of("WebClient after a delay, in a method that blocks", () -> payments.payAfterDelay("a")),
+                Named.of("RestClient on an executor of Spring's", () -> payments.payOnExecutor("a")),
+                Named.of(
                         "resubscription to a service",
                         () -> payments.payLazily("a").retry(2).block()));
     }
@@ -184,6 +194,8 @@ class HttpClientsIT {
             assertRetriedOnce(() -> context.getBean(till).pay());
             reset();
             assertRetriedOnce(() -> context.getBean(till).payLazily().block());
+            reset();
+            assertRetriedOnce(() -> context.getBean(till).payInCallable().block());
         }
     }
 
@@ -388,6 +400,9 @@ class HttpClientsIT {
         @Autowired
         WebClient web;
 
+        @Autowired
+        ThreadPoolTaskExecutor executor;
+
         @Retryable(backoff = @Backoff(delay = 1))
         public String pay(String account) {
             return debit(rest, account);
@@ -402,6 +417,27 @@ class HttpClientsIT {
         @io.github.resilience4j.retry.annotation.Retry(name = "bank")
         public CompletionStage<String> payInStage(String account) {
             return debit(web, account).toFuture();
+        }
+
+        @Retryable
+        public Mono<String> payInCallable(String account) {
+            return Mono.fromCallable(() -> debit(rest, account));
+        }
+
+        @Retryable
+        public Mono<String> payOffTheLoop(String account) {
+            return payInCallable(account).subscribeOn(Schedulers.boundedElastic());
+        }
+
+        @Retryable(backoff = @Backoff(delay = 1))
+        public String payAfterDelay(String account) {
+            return payLazily(account).block();
+        }
+
+        @Retryable(backoff = @Backoff(delay = 1))
+        public String payOnExecutor(String account) {
+            return CompletableFuture.supplyAsync(() -> debit(rest, account), executor)
+                    .join();
         }
 
         /** The request is made anew for each subscription, on another thread. */
@@ -430,6 +466,10 @@ class HttpClientsIT {
 
         public String pay() {
             return debit(rest, "a");
+        }
+
+        public Mono<String> payInCallable() {
+            return Mono.fromCallable(this::pay).subscribeOn(Schedulers.boundedElastic());
         }
 
         public Mono<String> payLazily() {

@@ -1,8 +1,11 @@
-package dev.forge.idempotent.rpc.http;
+package dev.forge.idempotent.rpc;
 
+import dev.forge.idempotent.caller.ExecutorPostProcessor;
+import dev.forge.idempotent.support.Relay;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -17,6 +20,7 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.aop.target.EmptyTargetSource;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
@@ -24,6 +28,7 @@ import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * Stands on both sides of retry advice: outside it a call begins, and inside it each attempt. The invocation ties the
@@ -32,7 +37,7 @@ import reactor.util.context.Context;
  * <p>As a post-processor it has no order, and so comes after all that make proxies. An advisor could not get outside
  * Spring Framework 7's retry, which puts itself first.
  */
-final class RetriedMethods implements SmartInstantiationAwareBeanPostProcessor {
+public final class RetriedMethods implements SmartInstantiationAwareBeanPostProcessor {
 
     private static final List<String> ANNOTATIONS = List.of(
             "org.springframework.resilience.annotation.Retryable",
@@ -42,7 +47,7 @@ final class RetriedMethods implements SmartInstantiationAwareBeanPostProcessor {
     private static final boolean REACTOR =
             ClassUtils.isPresent("reactor.core.publisher.Mono", RetriedMethods.class.getClassLoader());
 
-    private static final String STEP = Step.class.getName();
+    private static final String CALL = OutgoingCall.class.getName();
 
     private static final Pointcut RETRIED = new StaticMethodMatcherPointcut() {
         @Override
@@ -55,6 +60,13 @@ final class RetriedMethods implements SmartInstantiationAwareBeanPostProcessor {
 
     private final Advisor outside = new DefaultPointcutAdvisor(RETRIED, (MethodInterceptor) RetriedMethods::call);
     private final Advisor inside = new DefaultPointcutAdvisor(RETRIED, (MethodInterceptor) RetriedMethods::attempt);
+
+    private final ObjectProvider<ExecutorPostProcessor> executors;
+    private final AtomicBoolean found = new AtomicBoolean();
+
+    public RetriedMethods(ObjectProvider<ExecutorPostProcessor> executors) {
+        this.executors = executors;
+    }
 
     @Override
     public Object getEarlyBeanReference(Object bean, String name) {
@@ -72,18 +84,22 @@ final class RetriedMethods implements SmartInstantiationAwareBeanPostProcessor {
                     && AopUtils.canApply(RETRIED, AopUtils.getTargetClass(proxy))) {
                 proxy.addAdvisor(end, inside);
                 proxy.addAdvisor(0, outside);
+                if (!found.getAndSet(true)) {
+                    executors.ifAvailable(all -> all.carry(Attempt::carry));
+                }
             }
         }
         return bean;
     }
 
     private static @Nullable Object call(MethodInvocation invocation) throws Throwable {
-        ((ProxyMethodInvocation) invocation).setUserAttribute(STEP, new Step());
+        ((ProxyMethodInvocation) invocation).setUserAttribute(CALL, new OutgoingCall());
         return invocation.proceed();
     }
 
     private static @Nullable Object attempt(MethodInvocation invocation) throws Throwable {
-        Step call = (Step) Objects.requireNonNull(((ProxyMethodInvocation) invocation).getUserAttribute(STEP));
+        OutgoingCall call =
+                (OutgoingCall) Objects.requireNonNull(((ProxyMethodInvocation) invocation).getUserAttribute(CALL));
         Method method = invocation.getMethod();
         String what = ClassUtils.getQualifiedMethodName(method);
         Object value = new Attempt(call.id(null, what)).run(invocation::proceed);
@@ -94,14 +110,24 @@ final class RetriedMethods implements SmartInstantiationAwareBeanPostProcessor {
     /** A reactive method is called once, and retried by subscribing again. */
     private static final class Resubscriptions {
 
-        static @Nullable Object asAttempts(@Nullable Object value, Step call, String what) {
-            Function<Context, Context> begin = context -> context.put(
-                    Attempt.class,
-                    new Attempt(call.id(context.getOrDefault(Attempt.class, null), what) + " subscribed"));
+        static @Nullable Object asAttempts(@Nullable Object value, OutgoingCall call, String what) {
+            Function<ContextView, Attempt> begin =
+                    context -> new Attempt(call.id(context.getOrDefault(Attempt.class, null), what) + " subscribed");
             if (value instanceof Mono<?> mono) {
-                return mono.contextWrite(begin);
+                return Mono.deferContextual(context -> {
+                    Attempt attempt = begin.apply(context);
+                    return Relay.within(Attempt.IN_OPERATORS, attempt, mono)
+                            .contextWrite(Context.of(Attempt.class, attempt));
+                });
             }
-            return value instanceof Flux<?> flux ? flux.contextWrite(begin) : value;
+            if (value instanceof Flux<?> flux) {
+                return Flux.deferContextual(context -> {
+                    Attempt attempt = begin.apply(context);
+                    return Relay.within(Attempt.IN_OPERATORS, attempt, flux)
+                            .contextWrite(Context.of(Attempt.class, attempt));
+                });
+            }
+            return value;
         }
     }
 }
