@@ -18,7 +18,7 @@ public final class ContextAccessors {
                         Parent.class.getName(), Parent::ofThread, Parent::setOfThread, () -> Parent.setOfThread(null));
     }
 
-    /** {@code held} is what had been carried to the thread, as against what the thread knows by itself. */
+    /** A thread's caller, and in {@code held} the part of it that came from another thread, which is all that is restored. */
     private record Taken(CarriedCaller caller, @Nullable CarriedCaller held) {}
 
     private static final class CallerAccessor implements ThreadLocalAccessor<Object> {
@@ -44,7 +44,7 @@ public final class ContextAccessors {
             CarriedCaller.swap(null);
         }
 
-        /** To put the copy of its own request on a server's thread would leave it there for the next client. */
+        /** Restoring the whole caller would leave a copy of this request on the server's thread, for the next client. */
         @Override
         public void restore(Object previous) {
             CarriedCaller.swap(((Taken) previous).held());

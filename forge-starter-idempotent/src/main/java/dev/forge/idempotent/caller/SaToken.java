@@ -4,12 +4,12 @@ import cn.dev33.satoken.SaManager;
 import cn.dev33.satoken.stp.StpLogic;
 import cn.dev33.satoken.stp.StpUtil;
 import dev.forge.idempotent.CallerDetails;
+import dev.forge.idempotent.support.EventLoops;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.PatternMatchUtils;
 import org.springframework.util.StringUtils;
 
 /**
@@ -21,18 +21,12 @@ final class SaToken {
     private static final boolean PRESENT =
             ClassUtils.isPresent("cn.dev33.satoken.SaManager", SaToken.class.getClassLoader());
 
-    /** Sa-Token waits for Redis, and a driver's own thread would be waiting for itself. */
-    private static final String[] REDIS_THREADS = {"lettuce-*", "redisson-netty-*"};
-
     private SaToken() {}
 
     /** Who is logged in, under each type of account; empty if nobody is. */
     static String user(CallerDetails request) {
-        return PRESENT
-                        && !PatternMatchUtils.simpleMatch(
-                                REDIS_THREADS, Thread.currentThread().getName())
-                ? Present.user(request)
-                : "";
+        // Sa-Token waits for Redis, and a driver's own thread would be waiting for itself.
+        return PRESENT && !EventLoops.isDriversThread() ? Present.user(request) : "";
     }
 
     /** Loaded only when its types can be. */

@@ -13,8 +13,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries the caller and the parent call to the thread that runs a task. An instance is one application's way to learn
- * a thread's caller. All that are open are asked, because threads and Micrometer's registry belong to the whole JVM.
+ * Carries the caller and the parent call to the thread that runs a task. Each application context has an instance, which knows its
+ * request sources. All open instances are asked, because threads and Micrometer's registry belong to the whole JVM.
  */
 public final class ThreadContext implements AutoCloseable {
 
@@ -75,7 +75,7 @@ public final class ThreadContext implements AutoCloseable {
         return callerOf(request, principal, guarded && servesRequests);
     }
 
-    /** The caller of a thread that knows this much by itself, and may have been carried more. */
+    /** Combines the thread's own request and user with the caller that was carried to it. */
     static @Nullable CarriedCaller callerOf(@Nullable Request request, @Nullable Principal user, boolean orJob) {
         if (request != null) {
             return new CarriedCaller(() -> request, user);

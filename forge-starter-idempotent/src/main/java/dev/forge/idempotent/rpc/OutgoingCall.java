@@ -27,6 +27,8 @@ public final class OutgoingCall {
     }
 
     /**
+     * The key of a request.
+     *
      * @param subscribedIn the attempt in the Reactor context, if the request is a publisher
      * @param target its method and path. The query and the body do not count: if they held the time, each attempt would run
      */

@@ -31,7 +31,7 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * Stands on both sides of retry advice: outside it a call begins, and inside it each attempt. The invocation ties the
+ * Puts an advisor on each side of retry advice: the outer one sees each call, and the inner one each attempt. The invocation ties the
  * two together, since an attempt can be on another thread.
  *
  * <p>As a post-processor it has no order, and so comes after all that make proxies. An advisor could not get outside

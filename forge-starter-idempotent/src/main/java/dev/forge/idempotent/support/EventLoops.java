@@ -20,6 +20,11 @@ public final class EventLoops {
         return (REACTOR && Schedulers.isInNonBlockingThread()) || nettysLoop() != null;
     }
 
+    /** Whether this is a Netty thread that is not Reactor's, as those of Lettuce and Redisson are. */
+    public static boolean isDriversThread() {
+        return nettysLoop() != null && !(REACTOR && Schedulers.isInNonBlockingThread());
+    }
+
     /** The store answers on its own I/O thread. A call goes on where it may block if it could before, and not else. */
     public static Executor likeThisThread(Executor pool) {
         if (!isCurrent()) {

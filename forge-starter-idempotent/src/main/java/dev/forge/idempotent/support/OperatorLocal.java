@@ -19,7 +19,9 @@ public final class OperatorLocal<T> {
     /** An operator's value, and the thread's own when the operator was entered. */
     private record Entered<T>(@Nullable T value, @Nullable T own) {}
 
+    @SuppressWarnings("ThreadLocalUsage") // Each instance is a constant.
     private final ThreadLocal<@Nullable Entered<T>> entered = new ThreadLocal<>();
+
     private final String name;
     private final Supplier<@Nullable T> ofThread;
     private volatile boolean on;

@@ -42,7 +42,7 @@ public final class Handler {
 
     private final GuardedMethod method;
     private final HandlerRegistry registry;
-    private final RequestView.Ignored ignored;
+    private final IgnoredParameters ignored;
     private final List<MethodParameter> parameters;
     private final HandlerArguments arguments;
     private final Type valueType;
@@ -59,7 +59,7 @@ public final class Handler {
         parameters.forEach(parameter -> parameter.initParameterNameDiscovery(new DefaultParameterNameDiscoverer()));
         arguments =
                 new HandlerArguments(method, parameters, registry.properties().keyHeaders(), registry::isBound);
-        ignored = new RequestView.Ignored(
+        ignored = new IgnoredParameters(
                 arguments.ignoredParameters(), registry.properties().ignoredParameters());
         declaredStatus = annotation(ResponseStatus.class.getName())
                 .getValue("code", HttpStatus.class)
@@ -90,7 +90,7 @@ public final class Handler {
     }
 
     /** The query and form parameters that do not count. */
-    public RequestView.Ignored ignoredParameters() {
+    public IgnoredParameters ignoredParameters() {
         return ignored;
     }
 

@@ -31,7 +31,6 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.InitBinder;
 import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.bind.annotation.SessionAttributes;
 import org.springframework.web.method.ControllerAdviceBean;
 import org.springframework.web.method.HandlerMethod;
@@ -66,26 +65,14 @@ public final class HandlerRegistry {
 
     private final ApplicationContext context;
     private final IdempotentHttpProperties properties;
-    private final RequestView.Ignored ignored;
+    private final IgnoredParameters ignored;
     private final Set<String> credentialHeaders = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private volatile Supplier<Routes> routes = SingletonSupplier.of(this::readRoutes);
-
-    /** A bean that tells how Spring MVC or WebFlux is set up. It is asked only once the application has started. */
-    public interface Framework {
-
-        List<Mapping> mappings();
-
-        /** Whether something other than data binding makes this argument, which no annotation assigns a source. */
-        boolean hasResolverFor(MethodParameter parameter);
-    }
-
-    /** One request mapping. With no {@code methods} it takes all. */
-    public record Mapping(HandlerMethod handler, Set<RequestMethod> methods, Set<String> patterns) {}
 
     HandlerRegistry(ApplicationContext context, IdempotentHttpProperties properties) {
         this.context = context;
         this.properties = properties;
-        ignored = new RequestView.Ignored(Set.of(), properties.ignoredParameters());
+        ignored = new IgnoredParameters(Set.of(), properties.ignoredParameters());
         credentialHeaders.addAll(CREDENTIAL_HEADERS);
         Binder.get(context.getEnvironment())
                 .bind("idempotent.caller.credential-headers", Bindable.listOf(String.class))
@@ -143,7 +130,7 @@ public final class HandlerRegistry {
     }
 
     /** The parameters that do not count in a request whose handler is not guarded. */
-    public RequestView.Ignored ignoredParameters() {
+    public IgnoredParameters ignoredParameters() {
         return ignored;
     }
 
@@ -175,7 +162,7 @@ public final class HandlerRegistry {
                 && Stream.concat(Stream.of(controller), advice)
                         .flatMap(owner -> Arrays.stream(ReflectionUtils.getAllDeclaredMethods(owner)))
                         .noneMatch(method -> maySupply(method, type))
-                && context.getBeanProvider(Framework.class).stream()
+                && context.getBeanProvider(WebFramework.class).stream()
                         .noneMatch(framework -> framework.hasResolverFor(parameter));
     }
 
@@ -190,7 +177,7 @@ public final class HandlerRegistry {
 
     private Routes readRoutes() {
         return new Routes(
-                context.getBeanProvider(Framework.class).stream()
+                context.getBeanProvider(WebFramework.class).stream()
                         .flatMap(framework -> framework.mappings().stream())
                         .toList(),
                 this::find);

@@ -29,19 +29,9 @@ public abstract class RequestView implements Request {
 
     private static final ThreadLocal<@Nullable RequestView> CURRENT = new ThreadLocal<>();
 
-    private final Ignored ignored;
+    private final IgnoredParameters ignored;
 
-    /**
-     * The parameters that do not count.
-     *
-     * @param marked by {@code IdempotentIgnore}
-     * @param unlessTaken those that count only through the arguments, such as cache-busters
-     */
-    public record Ignored(Set<String> marked, Set<String> unlessTaken) {
-        public static final Ignored NONE = new Ignored(Set.of(), Set.of());
-    }
-
-    protected RequestView(Ignored ignored) {
+    protected RequestView(IgnoredParameters ignored) {
         this.ignored = ignored;
     }
 
@@ -80,7 +70,7 @@ public abstract class RequestView implements Request {
         }
     }
 
-    protected final Ignored ignored() {
+    protected final IgnoredParameters ignored() {
         return ignored;
     }
 

@@ -1,6 +1,5 @@
 package dev.forge.idempotent.web;
 
-import dev.forge.idempotent.web.HandlerRegistry.Mapping;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -29,9 +28,9 @@ final class Routes {
     /** For each handler, the routes of its patterns, without the HTTP method. */
     private final Map<Handler, Map<String, String>> routes = new HashMap<>();
 
-    Routes(List<Mapping> mappings, Function<Object, @Nullable Handler> handlers) {
+    Routes(List<MappedHandler> mappings, Function<Object, @Nullable Handler> handlers) {
         Map<String, Set<Handler>> byRoute = new HashMap<>();
-        for (Mapping mapping : mappings) {
+        for (MappedHandler mapping : mappings) {
             Handler handler = handlers.apply(mapping.handler());
             if (handler == null) {
                 continue;

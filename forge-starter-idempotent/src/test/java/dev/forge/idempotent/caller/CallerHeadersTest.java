@@ -7,6 +7,7 @@ import cn.dev33.satoken.stp.StpLogic;
 import cn.dev33.satoken.stp.StpUtil;
 import dev.forge.idempotent.CallerDetails;
 import dev.forge.idempotent.spi.Request;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
@@ -99,7 +100,7 @@ class CallerHeadersTest {
     @Test
     void saTokensStoreIsNotAskedFromARedisDriversThread() {
         Request request = sent("satoken: " + tokenOf(StpUtil.getStpLogic(), "ann"));
-        Executor lettuce = task -> new Thread(task, "lettuce-nioEventLoop-1").start();
+        Executor lettuce = GlobalEventExecutor.INSTANCE;
 
         assertThat(CompletableFuture.supplyAsync(() -> finder.of(request), lettuce)
                         .join()

@@ -48,7 +48,7 @@ final class IncomingCall implements Request, EntryPoint {
         return previous;
     }
 
-    /** Whether this is the method that was called. Those that it calls in turn have keys of their own. */
+    /** Whether this is the method that the consumer called. Guarded methods further in must not take its key. */
     boolean isFor(GuardedMethod method) {
         Completion running = Completion.innermost();
         return invoker.getInterface().isAssignableFrom(method.beanClass())

@@ -37,7 +37,7 @@ public final class IdempotentFeign implements RequestInterceptor, Capability {
         }
     }
 
-    /** Feign's {@code header} appends, so a key from an interceptor would stand beside ours, or beside itself. */
+    /** Feign's {@code header} appends, so an interceptor's key would be sent beside the generated one, or twice in a retry. */
     @Override
     public RequestInterceptor enrich(RequestInterceptor interceptor) {
         return template -> {

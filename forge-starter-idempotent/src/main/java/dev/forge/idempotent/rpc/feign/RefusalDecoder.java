@@ -11,7 +11,7 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads our problem details back into exceptions. Only those that may pass in a moment can be retried. */
+/** Reads our problem details back into exceptions. Only the transient ones are offered to the retryer. */
 record RefusalDecoder(ErrorDecoder others) implements ErrorDecoder {
     @Override
     public Exception decode(String method, Response response) {

@@ -25,7 +25,7 @@ import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Gives a unary method the key and the caller of its call, and takes what it tells its observer for its result. */
+/** Gives a unary method the key and the caller of its call. Its result is the message that it sends to its observer. */
 final class GrpcIntegration implements Integration, Request.Source {
 
     private static final String BIND = "bindService";
@@ -74,7 +74,7 @@ final class GrpcIntegration implements Integration, Request.Source {
             boolean served =
                     current != null && current.target().equals(rpc.getFullMethodName()) && !method.isRunningHere();
             @Nullable Object[] arguments = invocation.getArguments();
-            @SuppressWarnings("unchecked") // It is only given what the method has given us.
+            @SuppressWarnings("unchecked") // It gets only the messages that the method has sent to it.
             StreamObserver<Object> client = (StreamObserver<Object>) Objects.requireNonNull(arguments[1]);
             HeldReply reply = new HeldReply(client);
             UnaryEntry entry = new UnaryEntry(served ? current : null, reply);
@@ -111,7 +111,7 @@ final class GrpcIntegration implements Integration, Request.Source {
                         + " spring.aop.proxy-target-class=true.");
     }
 
-    /** The signature does not tell a unary method from a stream of answers, but the generated class around it does. */
+    /** A unary method and a server stream have the same signature, so this asks the generated service descriptor. */
     private static @Nullable MethodDescriptor<?, ?> describe(Method method, Class<?> beanClass) {
         if (!Arrays.asList(method.getParameterTypes()).contains(StreamObserver.class)) {
             return null;

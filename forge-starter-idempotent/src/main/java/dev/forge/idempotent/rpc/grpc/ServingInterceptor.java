@@ -32,7 +32,7 @@ final class ServingInterceptor implements ServerInterceptor, Ordered {
         this.guarded = guarded;
     }
 
-    /** Inside the exception handlers, of which one that catches all would hide a refusal. */
+    /** Inside the application's exception handlers, since one that catches everything would hide a refusal. */
     @Override
     public int getOrder() {
         return LOWEST_PRECEDENCE;

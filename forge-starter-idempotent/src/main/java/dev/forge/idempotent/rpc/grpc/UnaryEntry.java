@@ -71,7 +71,7 @@ final class UnaryEntry implements EntryPoint {
         return answered ? settled : Futures.NOW;
     }
 
-    /** The method's own value is always null, which a call that fails after its commit would otherwise store. */
+    /** The method is void, so a call that throws after its commit must store the message that it had sent. */
     @Override
     public @Nullable Object storable(@Nullable Object value) {
         return reply.message();
@@ -91,7 +91,7 @@ final class UnaryEntry implements EntryPoint {
         return null;
     }
 
-    /** Answers the client when the key is settled. That is learnt on the store's I/O thread, where no interceptor may run. */
+    /** Answers the client once the key is settled, and not on the store's I/O thread, which an interceptor could block. */
     @SuppressWarnings("FutureReturnValueIgnored") // Sending is the last step.
     void sendWhenSettled(Executor later) {
         if (settled.isDone()) {

@@ -27,7 +27,7 @@ import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /**
- * Makes the clients of builder beans and of HTTP service groups give a key to what {@link SharedInterfaces} marks. Our
+ * Makes the clients of builder beans and of HTTP service groups add a key to the requests that {@link SharedInterfaces} marks. Our
  * interceptor is added last. A customizer of Boot's would put it before one that sets the application's own key, and the
  * request would have two.
  */

@@ -22,7 +22,7 @@ import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 
 /**
  * Makes the client bean of an {@code @HttpExchange} interface send a key from its {@code @Idempotent} methods. Advice on
- * the bean cannot reach the request, so it leaves a mark on the thread, and the client beneath moves that to the request.
+ * the bean cannot reach the request, so it sets a thread-local mark, which the HTTP client turns into a request attribute.
  */
 final class SharedInterfaces implements BeanPostProcessor {
 

@@ -33,7 +33,7 @@ final class GraphQlIntegration implements Integration {
         return guardedFields.get(coordinates(field));
     }
 
-    /** What only reads is asked for again and again, also for the fields of a replayed result. */
+    /** Queries and field resolvers only read, and must run each time, also for the fields of a replayed result. */
     @Override
     public boolean leavesAlone(Method method) {
         SchemaMapping mapping = findMergedAnnotation(method, SchemaMapping.class);

@@ -54,9 +54,11 @@ final class MutationInstrumentation extends SimplePerformantInstrumentation {
 
     @SuppressWarnings("FutureReturnValueIgnored") // GraphQL awaits a fetcher's future.
     private @Nullable Object fetch(DataFetcher<?> fetcher, DataFetchingEnvironment field) throws Exception {
-        // Spring takes only the request's context to its executor. GraphQL runs these fields one after the other.
+        // Spring propagates only the request's context to its executor. A mutation's fields run in turn, so one key
+        // will do.
         GraphQLContext context = field.getGraphQlContext().put(FIELD, field);
-        // Spring does the same, but has undone it when it calls a method whose Principal came from a Mono.
+        // Spring restores thread-locals too, but clears them before it calls a method whose Principal comes from a
+        // Mono.
         Callable<Object> fetching = snapshots.captureFrom(context).wrap(() -> fetcher.get(field));
         if (!EventLoops.isCurrent() || !wouldBlock(field)) {
             return fetching.call();
@@ -68,7 +70,7 @@ final class MutationInstrumentation extends SimplePerformantInstrumentation {
                 .toFuture();
     }
 
-    /** A guard waits for the store if its method returns a plain value, and for a user who has yet to be looked up. */
+    /** A guard blocks for the store if its method returns a plain value, and for a Principal that is not yet resolved. */
     private boolean wouldBlock(DataFetchingEnvironment field) {
         ReturnType.Style style = guarded.styleOf(field);
         return style == ReturnType.Style.VALUE

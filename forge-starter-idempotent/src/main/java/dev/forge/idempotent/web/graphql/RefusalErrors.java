@@ -21,7 +21,7 @@ final class RefusalErrors implements DataFetcherExceptionResolver, Ordered {
         UNAVAILABLE
     }
 
-    /** Before the application's resolvers that have no order, of which one that catches all would hide a refusal. */
+    /** Before the application's unordered resolvers, since one that catches everything would hide a refusal. */
     @Override
     public int getOrder() {
         return 0;

@@ -5,8 +5,8 @@ import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.support.Futures;
+import dev.forge.idempotent.web.IgnoredParameters;
 import dev.forge.idempotent.web.ProblemResponses;
-import dev.forge.idempotent.web.RequestView.Ignored;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
@@ -26,19 +26,19 @@ final class ExchangeFilter implements WebFilter, Ordered {
 
     private static final String REFUSAL = ExchangeFilter.class.getName();
 
-    private static final String IGNORED = Ignored.class.getName();
+    private static final String IGNORED = IgnoredParameters.class.getName();
 
-    private final Ignored ignored;
+    private final IgnoredParameters ignored;
     private final GuardedMethods guarded;
 
-    ExchangeFilter(Ignored ignored, GuardedMethods guarded) {
+    ExchangeFilter(IgnoredParameters ignored, GuardedMethods guarded) {
         this.guarded = guarded;
         this.ignored = ignored;
     }
 
     /** The parameters that do not count for a guarded service. */
-    static Ignored ignoredIn(ServerWebExchange exchange) {
-        return exchange.getAttributeOrDefault(IGNORED, Ignored.NONE);
+    static IgnoredParameters ignoredIn(ServerWebExchange exchange) {
+        return exchange.getAttributeOrDefault(IGNORED, IgnoredParameters.NONE);
     }
 
     /** Takes a refusal past the dispatcher, which offers every error to the application's exception handlers. */

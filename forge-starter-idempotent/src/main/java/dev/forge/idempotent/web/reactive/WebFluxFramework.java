@@ -1,7 +1,7 @@
 package dev.forge.idempotent.web.reactive;
 
-import dev.forge.idempotent.web.HandlerRegistry;
-import dev.forge.idempotent.web.HandlerRegistry.Mapping;
+import dev.forge.idempotent.web.MappedHandler;
+import dev.forge.idempotent.web.WebFramework;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -17,7 +17,7 @@ import org.springframework.web.reactive.result.method.annotation.ArgumentResolve
 import org.springframework.web.util.pattern.PathPattern;
 
 /** How the application has set WebFlux up. */
-final class WebFluxFramework implements HandlerRegistry.Framework {
+final class WebFluxFramework implements WebFramework {
 
     private final ApplicationContext context;
 
@@ -26,12 +26,12 @@ final class WebFluxFramework implements HandlerRegistry.Framework {
     }
 
     @Override
-    public List<Mapping> mappings() {
-        List<Mapping> all = new ArrayList<>();
+    public List<MappedHandler> mappings() {
+        List<MappedHandler> all = new ArrayList<>();
         for (var mapping : context.getBeanProvider(RequestMappingInfoHandlerMapping.class)) {
             mapping.getHandlerMethods().forEach((info, handler) -> {
                 Set<PathPattern> patterns = info.getPatternsCondition().getPatterns();
-                all.add(new Mapping(
+                all.add(new MappedHandler(
                         handler,
                         info.getMethodsCondition().getMethods(),
                         patterns.stream().map(PathPattern::getPatternString).collect(Collectors.toSet())));

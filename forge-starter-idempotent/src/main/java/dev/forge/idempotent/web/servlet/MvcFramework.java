@@ -2,8 +2,8 @@ package dev.forge.idempotent.web.servlet;
 
 import static org.springframework.core.annotation.AnnotatedElementUtils.hasAnnotation;
 
-import dev.forge.idempotent.web.HandlerRegistry;
-import dev.forge.idempotent.web.HandlerRegistry.Mapping;
+import dev.forge.idempotent.web.MappedHandler;
+import dev.forge.idempotent.web.WebFramework;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -22,7 +22,7 @@ import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyAdvice;
 import org.springframework.web.servlet.mvc.method.annotation.ServletModelAttributeMethodProcessor;
 
 /** How the application has set Spring MVC up. */
-final class MvcFramework implements HandlerRegistry.Framework {
+final class MvcFramework implements WebFramework {
 
     private final ApplicationContext context;
     private final SingletonSupplier<List<RequestMappingHandlerAdapter>> adapters;
@@ -38,12 +38,12 @@ final class MvcFramework implements HandlerRegistry.Framework {
     }
 
     @Override
-    public List<Mapping> mappings() {
-        List<Mapping> all = new ArrayList<>();
+    public List<MappedHandler> mappings() {
+        List<MappedHandler> all = new ArrayList<>();
         for (var mapping : context.getBeanProvider(RequestMappingInfoHandlerMapping.class)) {
             mapping.getHandlerMethods()
-                    .forEach((info, handler) -> all.add(
-                            new Mapping(handler, info.getMethodsCondition().getMethods(), info.getPatternValues())));
+                    .forEach((info, handler) -> all.add(new MappedHandler(
+                            handler, info.getMethodsCondition().getMethods(), info.getPatternValues())));
         }
         return all;
     }

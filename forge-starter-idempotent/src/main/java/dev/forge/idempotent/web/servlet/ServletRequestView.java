@@ -1,7 +1,7 @@
 package dev.forge.idempotent.web.servlet;
 
+import dev.forge.idempotent.web.IgnoredParameters;
 import dev.forge.idempotent.web.RequestView;
-import dev.forge.idempotent.web.RequestView.Ignored;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpSession;
@@ -34,7 +34,7 @@ class ServletRequestView extends RequestView {
 
     private final HttpServletRequest request;
 
-    ServletRequestView(HttpServletRequest request, Ignored ignored) {
+    ServletRequestView(HttpServletRequest request, IgnoredParameters ignored) {
         super(ignored);
         this.request = request;
     }
@@ -172,7 +172,7 @@ class ServletRequestView extends RequestView {
         private final PathContainer path = super.path();
         private final Map<String, List<String>> parameters;
 
-        Snapshot(HttpServletRequest request, Ignored ignored, Map<String, List<String>> parameters) {
+        Snapshot(HttpServletRequest request, IgnoredParameters ignored, Map<String, List<String>> parameters) {
             super(request, ignored);
             this.parameters = parameters;
             super.headerNames().forEach(name -> headers.put(name, super.headers(name)));

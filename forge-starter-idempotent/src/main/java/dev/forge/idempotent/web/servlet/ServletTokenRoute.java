@@ -1,7 +1,7 @@
 package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.support.Futures;
-import dev.forge.idempotent.web.RequestView;
+import dev.forge.idempotent.web.IgnoredParameters;
 import dev.forge.idempotent.web.TokenEndpoint;
 import org.springframework.web.servlet.function.RouterFunction;
 import org.springframework.web.servlet.function.RouterFunctions;
@@ -19,7 +19,7 @@ final class ServletTokenRoute {
                         routed -> ServerResponse.ok().build((request, response) -> {
                             HeldServletResponse.send(
                                     Futures.await(
-                                            endpoint.answer(new ServletRequestView(request, RequestView.Ignored.NONE))),
+                                            endpoint.answer(new ServletRequestView(request, IgnoredParameters.NONE))),
                                     response);
                             return null;
                         }))

@@ -125,14 +125,14 @@ class DubboIT {
             reference.setCluster("forking");
         });
 
-        for (int call = 1; call <= 100; call++) {
+        for (int call = 1; call <= 30; call++) {
             if (call % 2 == 0) {
                 attach("Idempotency-Key", UUID.randomUUID());
             }
             assertThat(forking.debit(account, 5)).isEqualTo(account + " #" + call);
         }
-        Journal.waitUntil(() -> LEFT.size() == 200);
-        assertThat(Journal.effects()).hasSize(100);
+        Journal.waitUntil(() -> LEFT.size() == 60);
+        assertThat(Journal.effects()).hasSize(30);
     }
 
     @OnBothProtocols

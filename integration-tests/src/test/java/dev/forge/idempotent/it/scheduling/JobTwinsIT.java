@@ -23,7 +23,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -35,6 +39,7 @@ import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.scheduling.support.PeriodicTrigger;
+import reactor.core.publisher.Mono;
 
 /** Jobs do the same runs on one guarded instance, and on two together, as in an application with no starter. */
 class JobTwinsIT {
@@ -147,6 +152,68 @@ class JobTwinsIT {
             assertThatThrownBy(scheduler::runNext)
                     .isInstanceOf(IdempotentException.Duplicate.class)
                     .hasMessageContainingAll("Regions.settle", "IdempotentJobs.task");
+        }
+    }
+
+    @Test
+    void beanBehindAnInterfaceProxyHasTicksToo() {
+        Instant start = Instant.parse("2030-01-01T00:00:01Z");
+        List<ManualScheduler> schedulers = List.of(new ManualScheduler(start), new ManualScheduler(start));
+        App.Builder application = App.of(Scheduling.class, Sweeper.class)
+                .property("spring.aop.proxy-target-class", false)
+                .bean("time", timeOf(schedulers.get(0), start))
+                .property("spring.application.name", UUID.randomUUID())
+                .property("idempotent.redis.timeout", "10s");
+        try (App one = application.bean("taskScheduler", schedulers.get(0)).start();
+                App two = application.bean("taskScheduler", schedulers.get(1)).start()) {
+            assertThat(List.of(one, two)).allMatch(app -> AopUtils.isJdkDynamicProxy(app.bean(Sweeping.class)));
+
+            assertThat(runUntil(start.plus(Duration.ofHours(1)), schedulers)).containsExactly("reactive", "blocking");
+        }
+    }
+
+    @Test
+    void configurerThatReplacesTheSchedulerAfterOursStopsTheStart() {
+        assertThatThrownBy(App.of(Scheduling.class, SeveralSchedules.class, Late.class)
+                        .bean("taskScheduler", new ManualScheduler(Instant.now()))::start)
+                .hasMessageContainingAll("SchedulingConfigurer", "@Order");
+    }
+
+    /** Its bean is declared after those of all auto-configurations. */
+    static class Late {
+
+        @Bean
+        static BeanFactoryPostProcessor declareLast() {
+            return beans -> ((BeanDefinitionRegistry) beans)
+                    .registerBeanDefinition(
+                            "replacing",
+                            new RootBeanDefinition(
+                                    SchedulingConfigurer.class,
+                                    () -> registrar -> registrar.setScheduler(new ManualScheduler(Instant.now()))));
+        }
+    }
+
+    interface Sweeping {
+
+        void blocking();
+
+        Mono<Void> reactive();
+    }
+
+    static class Sweeper implements Sweeping {
+
+        @Override
+        @Idempotent
+        @Scheduled(cron = "@hourly", zone = "UTC")
+        public void blocking() {
+            RUNS.add("blocking");
+        }
+
+        @Override
+        @Idempotent
+        @Scheduled(fixedDelayString = "365d")
+        public Mono<Void> reactive() {
+            return Mono.fromRunnable(() -> RUNS.add("reactive"));
         }
     }
 
