@@ -1,11 +1,14 @@
 package dev.forge.idempotent;
 
+import org.jspecify.annotations.Nullable;
+
 /** A call was refused, and its method did not run. Each {@link ErrorCode} has a subclass. */
 public abstract sealed class IdempotentException extends RuntimeException {
 
     private static final long serialVersionUID = 1;
 
     private final ErrorCode error;
+    private volatile @Nullable String reference;
 
     private IdempotentException(ErrorCode error, String message) {
         // Only a bad key can be a fault in the calling code. The rest is routine, and a stack would only slow it.
@@ -21,6 +24,22 @@ public abstract sealed class IdempotentException extends RuntimeException {
     /** The error's name as clients see it, such as {@code in_progress}. */
     public String code() {
         return error.code();
+    }
+
+    /**
+     * What to quote to support, who can look the refusal up at the actuator endpoint. It is safe to show and to put in a
+     * URL. Null only if no guard refused a call, as in an exception that the application has made.
+     */
+    public @Nullable String reference() {
+        return reference;
+    }
+
+    /** Sets the {@link #reference}, unless there is one, and returns this exception. */
+    public IdempotentException withReference(@Nullable String reference) {
+        if (this.reference == null) {
+            this.reference = reference;
+        }
+        return this;
     }
 
     /** See {@link ErrorCode#DUPLICATE}. */
