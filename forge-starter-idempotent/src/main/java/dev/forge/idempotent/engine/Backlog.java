@@ -18,7 +18,7 @@ final class Backlog {
 
     private static final int BATCH = 256;
 
-    /** A result of this size counts as part of its record. To give it up would free next to nothing. */
+    /** A result up to this size is kept with its record, since dropping it would free next to nothing. */
     private static final int SMALL_RESULT = 256;
 
     private final Engine engine;

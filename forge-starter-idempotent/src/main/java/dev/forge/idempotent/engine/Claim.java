@@ -135,7 +135,7 @@ public final class Claim implements ClaimResult {
     private CompletableFuture<?> sendOrDefer() {
         return resend().thenAccept(confirmed -> {
             if (!confirmed && isPermit() && !degraded) {
-                // The running record stands in for it.
+                // A permit's running record lives as long as the finished one would, and is proof enough.
                 drop();
             } else if (!confirmed) {
                 engine.backlog.add(this);
@@ -157,11 +157,14 @@ public final class Claim implements ClaimResult {
         });
     }
 
-    /** An overdue call can finish while its release is on the way, and a finished one can be forgotten. */
+    /**
+     * Whether the command that the store confirmed is still this claim's last word. It is not if an overdue call has finished
+     * while its release was on the way, or a finished call has been forgotten.
+     */
     private synchronized boolean isSettledBy(@Nullable StoredRecord sent, long sentIn) {
         if (sent != null && phase == Phase.FINISHED && !isPermit()) {
-            // Its key may be in the middle of being forgotten. As one of an earlier generation, the write-back looks
-            // into that.
+            // Another instance may be forgetting this key. Dating the record a generation back makes the WriteBack
+            // check.
             boolean inDoubt = commands.mayBeCompleted() || (commands.isRivalled() && engine.recovery.isInGrace());
             // Before it leaves the table, so that a duplicate finds it in one place or the other.
             engine.recovery.remember(request.key(), sent, expiresAt, inDoubt ? sentIn - 1 : sentIn, false);
@@ -272,7 +275,7 @@ public final class Claim implements ClaimResult {
         };
     }
 
-    /** What a repeat finds, if it is on the thread that holds this claim. */
+    /** The record to answer with if the thread that holds this claim asks for the same key again, as in a recursion. */
     Optional<StoredRecord> heldHere() {
         return holder == Thread.currentThread() && isRunning()
                 ? Optional.of(

@@ -35,8 +35,8 @@ final class ClaimAttempt {
 
     CompletableFuture<ClaimResult> start() {
         CompletableFuture<ClaimResult> first = result;
-        // Only now is this the caller's thread. A later step may run on a pooled thread that holds the key for
-        // another call, and must not take that for a repeat from within.
+        // This check needs the caller's own thread. Later steps may run on a pooled thread that happens to hold the key
+        // for another call, and would mistake this call for a recursive one.
         Claim local = engine.table.get(request.key());
         Optional<StoredRecord> own = local == null ? Optional.empty() : local.heldHere();
         if (own.isEmpty()) {
@@ -91,10 +91,10 @@ final class ClaimAttempt {
         }
     }
 
-    /** Just after a loss, a free key may be one that another instance is about to write back. */
+    /** Just after a loss, another instance may be about to write this key back. So the claim is released and tried again. */
     private void winAfterGrace(Claim mine) {
         CompletableFuture<?> grace = engine.recovery.grace();
-        // Once only, or a store that keeps restarting would hold the call for good.
+        // A call gives way only once, so that a store which keeps restarting cannot delay it for ever.
         if (grace.isDone() || gaveWay) {
             win(mine, true);
             return;
@@ -177,7 +177,7 @@ final class ClaimAttempt {
         }
     }
 
-    /** A replaying duplicate waits for a call that is running. What any other record means is not the engine's to say. */
+    /** A duplicate in {@code REPLAY} mode waits for a running call. Any other record is handed to the caller to judge. */
     private void taken(StoredRecord record, @Nullable Claim local) {
         if (record.isRunning()
                 && request.mode() == Mode.REPLAY

@@ -28,7 +28,7 @@ public record ClaimRequest(
         /** A call that the ledger stops if the record is lost, so a lost lease is no cause for alarm. */
         CALL_IN_LEDGER,
         /**
-         * Leave to make a call, as an issued token is. Once the store has had it, it is never sent again: the record of its
+         * A permit for one call, such as an issued token. Once the store has had it, it is never sent again: the record of its
          * use may have been lost with it.
          */
         PERMIT

@@ -115,7 +115,7 @@ public final class Engine implements AutoCloseable {
         return new ClaimAttempt(this, request).start();
     }
 
-    /** Lets a call run that has no duplicates. The store hears nothing of it, however it is settled. */
+    /** A claim for a call without a key. It is never sent to the store, however it is settled. */
     public Claim waive(ClaimRequest request) {
         return new Claim(this, request);
     }
@@ -139,13 +139,13 @@ public final class Engine implements AutoCloseable {
                 });
     }
 
-    /** Blocks for what takes one round trip to the store. */
+    /** Blocks for a reply that is one round trip to the store away. */
     public <T> T await(CompletableFuture<T> reply) {
         store.beforeSleep(reply);
         return Futures.await(reply);
     }
 
-    /** As {@link #find}, for a call that runs by the answer. After a loss it waits for the other instances' records. */
+    /** As {@link #find}, where the answer decides whether a call runs. After a loss it waits for the grace period. */
     public CompletableFuture<Optional<StoredRecord>> findForCall(Digest key) {
         return find(key).thenCompose(found -> {
             CompletableFuture<?> grace = recovery.grace();
@@ -154,7 +154,7 @@ public final class Engine implements AutoCloseable {
     }
 
     /**
-     * Stores leave to make one call, such as a token, and tells whether it could. It lives for the policy's {@code expire}.
+     * Stores a permit for one call, such as an issued token, and tells whether it could. It lives for the policy's {@code expire}.
      * In an outage it is kept here and stored afterwards, unless the policy fails closed.
      */
     public CompletableFuture<Boolean> permit(String operation, Digest key, Policy policy) {

@@ -36,7 +36,7 @@ final class HandOver {
             waitUntil(this::isDone, all.minus(quiet));
         }
         int left = left();
-        // Or the heartbeat would open the connection again that a stopped application has closed.
+        // Otherwise the heartbeat would open the connection again that a stopped application has closed.
         engine.recent.clear();
         return left;
     }

@@ -31,7 +31,7 @@ final class Outage {
         this.nanoTime = nanoTime;
     }
 
-    /** The failure if it is an outage. Any other is about what the key holds, and a second try would not change that. */
+    /** Returns the outage behind a failure, or null. Any other failure means an unreadable record, which no retry mends. */
     static @Nullable StoreUnavailableException of(@Nullable Throwable failure) {
         return failure != null && Futures.cause(failure) instanceof StoreUnavailableException outage ? outage : null;
     }

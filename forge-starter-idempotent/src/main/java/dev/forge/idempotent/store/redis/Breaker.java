@@ -34,7 +34,7 @@ final class Breaker implements AutoCloseable {
     private static final long RECONNECT_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int FIRST_CONTACT_SECONDS = 10;
 
-    /** Drivers, and Redis for an unknown command, go on to quote the arguments, which hold results. */
+    /** Where an error message starts to quote the command's arguments. These hold results, which must not be logged. */
     private static final Pattern ARGUMENTS = Pattern.compile("(?i)[,.]? ?(channel:|command:|params:|with args)");
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.

@@ -66,7 +66,7 @@ final class LargeRecords {
         seen = true;
     }
 
-    /** Stores a result in the first way, or in the second if too many wait already. */
+    /** Runs {@code withResult}, or {@code without} if too many bytes are waiting already. */
     <T> CompletableFuture<T> admit(
             int bytes, Supplier<CompletableFuture<T>> withResult, Supplier<CompletableFuture<T>> without) {
         long before = pending.getAndAdd(bytes);
@@ -80,7 +80,7 @@ final class LargeRecords {
                 .whenComplete((stored, failure) -> pending.addAndGet(-bytes));
     }
 
-    /** Stores a result in the first way when there is room on its link, and in the second if there is none or that fails. */
+    /** Runs {@code withResult} once its link has room, and {@code without} if no room comes in time or that fails. */
     <T> CompletableFuture<T> write(
             int bytes, Supplier<CompletableFuture<T>> withResult, Supplier<CompletableFuture<T>> without) {
         noteSeen();

@@ -51,7 +51,7 @@ final class LinkLifecycle {
 
     private Breaker replace(boolean awaitContact) {
         Link link = source.link(timeout, this::nextEpoch);
-        // The braces put the probe in the key's slot.
+        // The braces are a hash tag, which puts the probe on the same shard of a Cluster as the key.
 
         Breaker fresh =
                 new Breaker(link, timeout, key -> (prefix + '{' + new String(key, UTF_8) + '}').getBytes(UTF_8));
@@ -111,7 +111,7 @@ final class LinkLifecycle {
         current = latest;
     }
 
-    /** The first contact is no loss. */
+    /** During the first contact there is no earlier server whose records could be lost. */
     private void nextEpoch() {
         if (latest != null) {
             epoch.incrementAndGet();

@@ -106,7 +106,7 @@ final class RedisRecordStore implements RecordStore {
         }
         RedisRequest set = new RedisRequest(null, key, value, IFEQ, own, GET, PX, millis).withTail(tail);
         breaker.send(set).whenComplete((found, failure) -> {
-            // The script too would leave a finished record alone.
+            // IFEQ writes only over our own running record. A free key or a rival's running record needs the script.
             boolean missed =
                     failure == null && (found == null || (StoredRecord.isRunning(found) && !Arrays.equals(found, own)));
             if (failure instanceof ErrorReply || missed) {
@@ -137,7 +137,7 @@ final class RedisRecordStore implements RecordStore {
                 });
     }
 
-    /** If the result has arrived after all, a SET would answer with the whole of it, on the link of the claims. */
+    /** Uses the script: if the large result did arrive, {@code SET GET} would return all of it on the link for claims. */
     private CompletableFuture<Held> completeBare(byte[] key, byte[] own, StoredRecord finished, Duration expire) {
         return send(
                 new RedisRequest(Script.COMPLETE, key, finished.withoutResult().encode(), millis(expire)), own);

@@ -1,12 +1,13 @@
 package dev.forge.idempotent.it.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.it.support.RedisAdmin;
 import dev.forge.idempotent.it.support.TcpProxy;
 import dev.forge.idempotent.test.RedisServer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -57,8 +58,12 @@ abstract class FaultyLink {
         redis.server().close();
     }
 
+    /** On another thread, where the duplicate is no step of the call that this one may be running. */
     void assertRunningForOthers() {
-        assertThatThrownBy(() -> two.payOrFail(key)).isInstanceOf(IdempotentException.InProgress.class);
+        assertThat(CompletableFuture.supplyAsync(() -> two.payOrFail(key), task -> new Thread(task).start()))
+                .failsWithin(Duration.ofMinutes(1))
+                .withThrowableThat()
+                .withCauseInstanceOf(IdempotentException.InProgress.class);
     }
 
     void assertKnownToOthers(String receipt) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.it.support.App;
+import dev.forge.idempotent.it.support.TcpProxy;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.RecordStore;
 import java.time.Duration;
@@ -93,6 +94,27 @@ class LinkFaultsIT extends FaultyLink {
 
         assertThat(one.epoch()).isEqualTo(epoch);
         assertThat(one.outages).hasValue(0);
+    }
+
+    @Test
+    void proxyThatClosesTheConnectionAtInfoIsNotAskedAgain() {
+        try (TcpProxy strict = new TcpProxy(redis.server().port())) {
+            CompletableFuture<Void> cut =
+                    strict.cutBeforeReply(request -> request.contains("INFO\r\n$11\r\nreplication"), false);
+            try (Instance behind = new Instance(Instance.patient().properties(strict.redisProperties()))) {
+                assertThat(cut).isDone();
+                CompletableFuture<Void> again = strict.cutBeforeReply(request -> request.contains("$4\r\nINFO"), false);
+                strict.cut();
+
+                behind.assertGuarded();
+
+                assertThat(again).isNotDone();
+                assertThat(behind.epoch())
+                        .as("a new connection counts as a loss")
+                        .isPositive();
+                assertThat(behind.outages).hasValue(0);
+            }
+        }
     }
 
     @Test

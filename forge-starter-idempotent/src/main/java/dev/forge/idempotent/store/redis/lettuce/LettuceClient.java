@@ -54,7 +54,7 @@ public final class LettuceClient {
         SocketOptions.Builder socket =
                 theirs.mutate().connectTimeout(connectTimeout).tcpUserTimeout(theirs.getTcpUserTimeout());
         if (!theirs.isKeepAlive()) {
-            // Or a firewall forgets an idle connection.
+            // Firewalls drop idle connections that send no keep-alives.
             socket.keepAlive(KeepAliveOptions.builder()
                     .enable()
                     .idle(Duration.ofSeconds(30))
@@ -66,7 +66,7 @@ public final class LettuceClient {
         return socket.build();
     }
 
-    /** Without any, the operating system's apply. */
+    /** If the application has set none, the operating system's times apply. */
     private static boolean hasOwnTimes(KeepAliveOptions keepAlive) {
         KeepAliveOptions plain = KeepAliveOptions.builder().build();
         return keepAlive.getCount() != plain.getCount()

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // What fails is tried again at a later watch.
 final class Primary {
 
-    /** Fewer could be one command that was sent just before a watch. */
+    /** One watch without a reply proves nothing, since the command may have been sent just before it. */
     private static final int WATCHES_UNTIL_DOUBT = 2;
 
     final String name;
@@ -78,7 +78,7 @@ final class Primary {
             onLoss.accept(this);
         }
         silentWatches = 0;
-        // Or large results would go on to the server that the claims have left.
+        // Otherwise large results would go on to the server that the claims have left.
         bulk.drop();
     }
 

@@ -1,7 +1,7 @@
 package dev.forge.idempotent.store.redis.link;
 
 /**
- * What it has saved to {@link SpinWait}, less what it has cost. When that runs out, callers sleep for a while and then try
+ * The time that {@link SpinWait} has saved, less the time it has wasted. When that runs out, callers sleep for a while and then try
  * again, so a distant Redis or a machine that is busy with other work wastes about a hundredth of one core.
  *
  * <p>Times are of {@link System#nanoTime}. There is no lock, because a lost update only delays the adjustment.

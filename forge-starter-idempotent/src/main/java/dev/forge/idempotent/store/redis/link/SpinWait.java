@@ -24,7 +24,7 @@ public final class SpinWait {
     /** The time that another caller's turn accounts for. What goes beyond it went to other work. */
     private static final long NANOS_PER_CALLER = 40_000 / Runtime.getRuntime().availableProcessors();
 
-    /** Its identity tells one postponement of a flush from the next. */
+    /** A new instance for each postponement, so that a compare-and-set can tell two of the same flush apart. */
     private record Postponed(Runnable flush) {}
 
     private static final SpinBudget budget = new SpinBudget(System.nanoTime());
