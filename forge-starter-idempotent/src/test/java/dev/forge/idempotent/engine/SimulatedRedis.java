@@ -33,9 +33,6 @@ final class SimulatedRedis {
 
     final MemoryRecordStore records;
 
-    /** The owners whose completions found another call's finished record, which then stood for both. */
-    final Set<Long> turnedAway = new HashSet<>();
-
     private final Schedule schedule;
     private final Bug bug;
     private final LongConsumer forgotten;
@@ -150,13 +147,7 @@ final class SimulatedRedis {
                     return CompletableFuture.completedFuture(Held.BY_NOBODY);
                 }
             }
-            return send(() -> {
-                records.read(key)
-                        .join()
-                        .filter(found -> !found.isRunning() && found.owner() != finished.owner())
-                        .ifPresent(found -> turnedAway.add(finished.owner()));
-                return records.complete(key, running, finished, expire);
-            });
+            return send(() -> records.complete(key, running, finished, expire));
         }
 
         @Override

@@ -262,6 +262,7 @@ final class Simulation {
         private boolean succeeded;
         private boolean forgotten;
         private boolean evicted;
+        private boolean doubled;
 
         /** The instance whose caller has been told that the store has forgotten it. */
         private Instance forgottenBy;
@@ -276,10 +277,12 @@ final class Simulation {
             return !instance.jvm.dead && !forgotten && (endedAt == Long.MAX_VALUE || succeeded);
         }
 
-        /** Whether an earlier or later run of its key may have had the record. To forget that one frees the key. */
+        /**
+         * Whether another run's record may have stood for it, which has then been forgotten. Beyond the limits that can also be a
+         * forgotten record that came back for longer than the grace period.
+         */
         boolean lostToADouble() {
-            return (!withinLimits && redis.turnedAway.contains(owner))
-                    || (runsOf(key).anyMatch(run -> run.evicted) && runsOf(key).anyMatch(run -> run.forgotten));
+            return (doubled || !withinLimits) && runsOf(key).anyMatch(run -> run.forgotten);
         }
 
         boolean wasOverdue() {
@@ -325,7 +328,10 @@ final class Simulation {
             Mode mode = List.of(Mode.REPLAY, Mode.REPLAY, Mode.REJECT, Mode.EXCLUSIVE)
                     .get((int) key.low());
             busy++;
-            List<Run> gone = runsOf(key).filter(run -> run.forgottenBy != null).toList();
+            // An instance answers from memory until the reply to its completion has come.
+            List<Run> gone = runsOf(key)
+                    .filter(run -> run.forgottenBy != null && schedule.now() - run.endedAt > SimulatedRedis.TIMEOUT)
+                    .toList();
             CompletableFuture<ClaimResult> answer =
                     engine.claim(new ClaimRequest("pay", key, Fingerprint.NONE, null, mode, policy));
             answer.thenAccept(result -> checkNotForgotten(result, gone));
@@ -363,6 +369,9 @@ final class Simulation {
                     .filter(earlier ->
                             (withinLimits && !earlier.evicted && !earlier.lostToADouble()) || earlier.instance == this)
                     .forEach(earlier -> check(!earlier.holdsItsKey() || earlier.wasOverdue(), "a second run", earlier));
+            runsOf(key)
+                    .filter(earlier -> !earlier.forgotten && (earlier.succeeded || earlier.endedAt == Long.MAX_VALUE))
+                    .forEach(earlier -> earlier.doubled = run.doubled = true);
             runs.add(run);
             int duration = schedule.random.nextInt(schedule.oneIn(3) ? 900 : 40);
             jvm.later(!withinLimits && schedule.oneIn(30) ? MAX_EXECUTION + duration : duration, () -> {
