@@ -8,6 +8,7 @@ import dev.forge.idempotent.aop.GuardedBeanPostProcessor;
 import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.aop.ProxyCheck;
 import dev.forge.idempotent.call.Ledger;
+import dev.forge.idempotent.call.NestedTransactions;
 import java.util.function.Supplier;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;
@@ -84,6 +85,18 @@ final class AspectConfiguration {
             ConfigurableListableBeanFactory beans) {
         return new GuardedBeanPostProcessor(
                 declarations, known, late(beans, GuardRegistry.class), chain, proxies, beans);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static NestedTransactions forgeIdempotencyNestedTransactions() {
+        return new NestedTransactions();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static LibraryCheck forgeIdempotencyLibraryCheck(ConfigurableListableBeanFactory beans) {
+        return new LibraryCheck(beans.getBeanClassLoader());
     }
 
     private static IdempotentProperties properties(Environment environment) {

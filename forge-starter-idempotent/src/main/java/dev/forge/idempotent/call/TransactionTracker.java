@@ -12,6 +12,7 @@ import java.util.IdentityHashMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.TransactionStatus;
@@ -47,6 +48,15 @@ public final class TransactionTracker {
     static boolean isAnyOpenOnThisThread() {
         return TransactionSynchronizationManager.isSynchronizationActive()
                 && TransactionSynchronizationManager.isActualTransactionActive();
+    }
+
+    /** The synchronizations of the guarded calls in this thread's transaction. */
+    static Stream<Synchronization> onThisThread() {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                ? TransactionSynchronizationManager.getSynchronizations().stream()
+                        .filter(Synchronization.class::isInstance)
+                        .map(Synchronization.class::cast)
+                : Stream.empty();
     }
 
     /** The transaction of the method's latest attempt. It is done from the start if there was none. */
@@ -186,7 +196,7 @@ public final class TransactionTracker {
         };
     }
 
-    private final class Synchronization implements TransactionSynchronization {
+    final class Synchronization implements TransactionSynchronization {
 
         /** Going back to one of these leaves the method's writes in place. */
         private final Set<Object> laterSavepoints = Collections.newSetFromMap(new IdentityHashMap<>(2));

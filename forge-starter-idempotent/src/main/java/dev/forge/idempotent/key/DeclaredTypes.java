@@ -32,7 +32,6 @@ import org.springframework.expression.spel.ast.OperatorInstanceof;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
-import org.springframework.expression.spel.ast.SpelNodeImpl;
 import org.springframework.expression.spel.ast.Ternary;
 import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
@@ -67,7 +66,7 @@ final class DeclaredTypes {
             return variables.getOrDefault(node.toStringAST().substring(1), NONE);
         }
         if (node instanceof BeanReference bean) {
-            return ResolvableType.forType(beans.getType(bean.getName(), false));
+            return ResolvableType.forType(beans.getType(nameOf(bean), false));
         }
         if (node instanceof TypeReference) {
             return ResolvableType.forClassWithGenerics(Class.class, named(node));
@@ -103,13 +102,23 @@ final class DeclaredTypes {
             return node.toStringAST().matches("(?s)(\\?\\.)?[$^].*") ? element : NONE;
         }
         // From Spring 7, ?. looks inside an Optional.
-        if (on.toClass() == Optional.class && node instanceof SpelNodeImpl link && link.isNullSafe()) {
+        if (on.toClass() == Optional.class && isNullSafe(node)) {
             return NONE;
         }
         if (node instanceof PropertyOrFieldReference property) {
             return property(on, property);
         }
         return node instanceof MethodReference method ? method(on, method) : NONE;
+    }
+
+    private static boolean isNullSafe(SpelNode node) {
+        return (node instanceof PropertyOrFieldReference property && property.isNullSafe())
+                || (node instanceof MethodReference method && method.isNullSafe());
+    }
+
+    /** A reference has no getter for its name before Spring 6.2. Its text is {@code @name} or {@code @'dotted.name'}. */
+    static String nameOf(BeanReference bean) {
+        return bean.toStringAST().replaceFirst("^@?'?(.*?)'?$", "$1");
     }
 
     /** The variables as they are where a condition such as {@code #result instanceof T(Reply)} holds. */

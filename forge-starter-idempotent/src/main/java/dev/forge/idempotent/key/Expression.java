@@ -154,7 +154,7 @@ public final class Expression {
             throw new IllegalArgumentException(
                     attribute + " calls " + text + ", but has no functions. Call a bean's method: @name.method(...).");
         }
-        if (node instanceof BeanReference bean && !beans.containsBean(bean.getName())) {
+        if (node instanceof BeanReference bean && !beans.containsBean(DeclaredTypes.nameOf(bean))) {
             throw new IllegalArgumentException(attribute + " refers to " + text + ". Declare a bean of that name.");
         }
         if (!inElement && !follows && (node instanceof PropertyOrFieldReference || node instanceof MethodReference)) {

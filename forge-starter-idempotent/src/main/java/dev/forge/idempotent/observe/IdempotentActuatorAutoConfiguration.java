@@ -5,6 +5,7 @@ import dev.forge.idempotent.aop.KeyLookup;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -14,6 +15,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 
 /** The endpoint, and health. */
 @AutoConfiguration(after = IdempotentObserveAutoConfiguration.class)
@@ -38,8 +40,15 @@ final class IdempotentActuatorAutoConfiguration {
         @ConditionalOnMissingBean
         @ConditionalOnAvailableEndpoint
         IdempotentEndpoint forgeIdempotencyEndpoint(
-                Statistics statistics, KeyLookup keys, Engine engine, GlobalSwitch globalSwitch) {
-            return new IdempotentEndpoint(statistics, keys, engine, globalSwitch);
+                Statistics statistics,
+                KeyLookup keys,
+                Engine engine,
+                GlobalSwitch globalSwitch,
+                Environment environment) {
+            // Before 3.4, Boot has no levels of access, and would let anyone who can read also forget keys.
+            boolean mayWrite = ClassUtils.hasMethod(Endpoint.class, "defaultAccess")
+                    || "unrestricted".equalsIgnoreCase(environment.getProperty(IdempotentEndpoint.ACCESS));
+            return new IdempotentEndpoint(statistics, keys, engine, globalSwitch, mayWrite);
         }
     }
 }

@@ -35,6 +35,8 @@ import org.springframework.lang.Nullable;
 @Endpoint(id = "idempotent", defaultAccess = Access.READ_ONLY)
 public final class IdempotentEndpoint {
 
+    static final String ACCESS = "management.endpoint.idempotent.access";
+
     private static final String FREE = "free";
 
     private final Statistics statistics;
@@ -42,8 +44,15 @@ public final class IdempotentEndpoint {
     private final KeyLookup keys;
     private final Engine engine;
     private final GlobalSwitch globalSwitch;
+    private final boolean mayWrite;
 
     public IdempotentEndpoint(Statistics statistics, KeyLookup keys, Engine engine, GlobalSwitch globalSwitch) {
+        this(statistics, keys, engine, globalSwitch, true);
+    }
+
+    IdempotentEndpoint(
+            Statistics statistics, KeyLookup keys, Engine engine, GlobalSwitch globalSwitch, boolean mayWrite) {
+        this.mayWrite = mayWrite;
         this.statistics = statistics;
 
         this.keys = keys;
@@ -86,6 +95,7 @@ public final class IdempotentEndpoint {
 
     @DeleteOperation
     public WebEndpointResponse<Map<String, Object>> forget(@Selector String digest) {
+        checkMayWrite();
         Digest key = parse(digest);
         return answer(key, () -> {
             boolean forgotten = Futures.await(KeyGroup.forget(engine, key));
@@ -99,8 +109,15 @@ public final class IdempotentEndpoint {
 
     @WriteOperation
     public Map<String, Object> flip(boolean enabled) {
+        checkMayWrite();
         SwitchRefresh.flip(globalSwitch, enabled, "the actuator endpoint");
         return Map.of("enabled", enabled);
+    }
+
+    private void checkMayWrite() {
+        if (!mayWrite) {
+            throw invalid("This endpoint only reads, unless " + ACCESS + " is unrestricted.");
+        }
     }
 
     private Map<String, Object> summary() {

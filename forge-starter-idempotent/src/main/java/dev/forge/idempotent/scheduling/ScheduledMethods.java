@@ -1,6 +1,7 @@
 package dev.forge.idempotent.scheduling;
 
 import dev.forge.idempotent.spi.GuardedMethod;
+import dev.forge.idempotent.support.SpringInternals;
 import dev.forge.idempotent.support.TimeSource;
 import java.util.List;
 import java.util.Map;
@@ -84,7 +85,7 @@ final class ScheduledMethods implements SchedulingConfigurer, ApplicationListene
     @Nullable
     ScheduledJob jobOf(Runnable task, Schedule schedule) {
         // A task shows its method only as text, which is what the actuator lists. It may name the proxy's class.
-        String name = task.toString().replaceFirst("\\$\\$SpringCGLIB.*\\.", ".");
+        String name = SpringInternals.textOf(task).replaceFirst("\\$\\$SpringCGLIB.*\\.", ".");
         name = name.replaceFirst(".*\\$Proxy\\d+\\.", ANY_CLASS + ".");
         Map<String, Schedule> schedules = schedulesByTask.get(name);
         if (schedules == null) {

@@ -1,11 +1,14 @@
 package dev.forge.idempotent.support;
 
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
+import org.springframework.scheduling.support.ScheduledTaskObservationContext;
+import org.springframework.util.ClassUtils;
 
 /**
  * The fields of Spring Framework that the starter reads because they have no getter. Each is first read at start-up, so
@@ -42,6 +45,20 @@ public final class SpringInternals {
     /** The array that holds an expression's operands, in which they can be replaced. */
     public static SpelNodeImpl[] operands(SpelNode node) {
         return (SpelNodeImpl[]) Objects.requireNonNull(read(node, "children"));
+    }
+
+    /** For the first releases of Spring 6.1, whose {@code WebAsyncManager} has no getter. */
+    public static @Nullable Object asyncWebRequest(Object manager) {
+        return read(manager, "asyncWebRequest");
+    }
+
+    /** The class and method of a {@code @Scheduled} task. Before Spring 6.2, a reactive one does not have them as its text. */
+    public static String textOf(Runnable task) {
+        return task.getClass().getName().endsWith(".ScheduledAnnotationReactiveSupport$SubscribingRunnable")
+                        && read(task, "contextSupplier") instanceof Supplier<?> contexts
+                        && contexts.get() instanceof ScheduledTaskObservationContext context
+                ? ClassUtils.getQualifiedMethodName(context.getMethod())
+                : task.toString();
     }
 
     private static @Nullable Object read(Object owner, String field) {

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,7 +20,6 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.json.JsonWriter;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpHeaders;
@@ -120,8 +120,25 @@ public final class ProblemResponses {
         return new Response(status.value(), headers, json(problem), false);
     }
 
+    /** An object of numbers and texts. */
     static byte[] json(Map<String, Object> members) {
-        return JsonWriter.standard().writeToString(new TreeMap<>(members)).getBytes(StandardCharsets.UTF_8);
+        StringJoiner json = new StringJoiner(",", "{", "}");
+        new TreeMap<>(members)
+                .forEach((name, value) ->
+                        json.add(quoted(name) + ":" + (value instanceof Number ? value : quoted(value.toString()))));
+        return json.toString().getBytes(StandardCharsets.UTF_8);
+    }
+
+    private static String quoted(String text) {
+        StringBuilder quoted = new StringBuilder("\"");
+        text.chars().forEach(c -> {
+            if (c < ' ') {
+                quoted.append("\\u%04x".formatted(c));
+            } else {
+                quoted.append(c == '"' || c == '\\' ? "\\" : "").append((char) c);
+            }
+        });
+        return quoted.append('"').toString();
     }
 
     /** Whether the exception handler that Spring would choose is one for refusals, and not one that catches all. */

@@ -23,7 +23,6 @@ import org.springframework.kafka.listener.BatchMessageListener;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DelegatingMessageListener;
 import org.springframework.kafka.listener.MessageListenerContainer;
-import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
 import org.springframework.kafka.listener.adapter.FilteringBatchMessageListenerAdapter;
 import org.springframework.kafka.listener.adapter.KafkaBackoffAwareMessageListenerAdapter;
 import org.springframework.kafka.retrytopic.DestinationTopicContainer;
@@ -62,7 +61,7 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> {
             return;
         }
         var container = (AbstractMessageListenerContainer<Object, Object>) any;
-        boolean async = listenerOf(any) instanceof AsyncRepliesAware replies && replies.isAsyncReplies();
+        boolean async = SpringKafka.repliesLater(listenerOf(any));
         if (methods.isEmpty() && async) {
             return;
         }
@@ -87,7 +86,7 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> {
         Map<String, Object> settings = consumerSettings(container);
         boolean autoCommit = Boolean.parseBoolean(text(settings, ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, "false"));
         boolean batch = binding.batch();
-        Object transactions = transactionManager(container.getContainerProperties());
+        Object transactions = SpringKafka.transactionManager(container.getContainerProperties());
         Subscription subscription = subscription(container, settings, methods, retried, transactions != null);
         for (ListenerMethod method : methods) {
             method.check(batch, transactions);
@@ -177,12 +176,6 @@ final class KafkaHook extends ContainerHook<MessageListenerContainer> {
         return advised == null && listener instanceof DelegatingMessageListener<?> outer
                 ? outer.getDelegate()
                 : advised;
-    }
-
-    @SuppressWarnings({"deprecation", "removal"}) // Applications still set any kind of manager this way.
-    private static @Nullable Object transactionManager(ContainerProperties properties) {
-        Object kafka = properties.getKafkaAwareTransactionManager();
-        return kafka != null ? kafka : properties.getTransactionManager();
     }
 
     private static Map<String, Object> consumerSettings(AbstractMessageListenerContainer<?, ?> container) {

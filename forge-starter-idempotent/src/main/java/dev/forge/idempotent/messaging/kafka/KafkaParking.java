@@ -50,7 +50,8 @@ final class KafkaParking {
         MessageListenerContainer container = subscription.container();
         String chain = Objects.requireNonNullElse(container.getMainListenerId(), container.getListenerId());
         return !retryTopics.getDestinationTopicByName(chain, record.topic()).isDltTopic()
-                && retryTopics.getDltFor(chain, record.topic(), new NotRetryable(refusal.code(), refusal)) == null;
+                && !SpringKafka.hasDeadLetterTopic(
+                        retryTopics, chain, record.topic(), new NotRetryable(refusal.code(), refusal));
     }
 
     boolean isOn() {

@@ -61,7 +61,7 @@ final class RabbitHook extends ContainerHook<AbstractMessageListenerContainer> {
                 new RabbitAdvice(
                         container, methods, amqp, new RabbitParking(context, parksRefused() || route != null, route)));
         container.setAdviceChain(chain.toArray(Advice[]::new));
-        ErrorHandler errors = container.getErrorHandler();
+        ErrorHandler errors = amqp.errorHandlerOf(container);
         container.setErrorHandler(failure -> {
             if (errors != null && !RabbitAdvice.isDeferred(failure)) {
                 errors.handleError(failure);

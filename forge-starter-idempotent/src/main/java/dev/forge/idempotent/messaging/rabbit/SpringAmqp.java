@@ -1,5 +1,6 @@
 package dev.forge.idempotent.messaging.rabbit;
 
+import dev.forge.idempotent.messaging.PrivateFields;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.util.Objects;
@@ -12,10 +13,11 @@ import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer
 import org.springframework.amqp.rabbit.support.MessagePropertiesConverter;
 import org.springframework.beans.BeanUtils;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ErrorHandler;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * All that is reached in Spring AMQP by name: three protected getters, and an exception that has moved. To make one of
+ * All that is reached in Spring AMQP by name: three protected getters, a field, and an exception that has moved. To make one of
  * these checks that each is there.
  */
 final class SpringAmqp {
@@ -40,6 +42,14 @@ final class SpringAmqp {
     @Nullable
     Object transactionManagerOf(AbstractMessageListenerContainer container) {
         return ReflectionUtils.invokeMethod(transactionManager, container);
+    }
+
+    /** Spring AMQP 3.1 has no getter. */
+    @Nullable
+    ErrorHandler errorHandlerOf(AbstractMessageListenerContainer container) {
+        return ClassUtils.hasMethod(AbstractMessageListenerContainer.class, "getErrorHandler")
+                ? container.getErrorHandler()
+                : (ErrorHandler) PrivateFields.read(container, "errorHandler");
     }
 
     /** Null for a mock. */

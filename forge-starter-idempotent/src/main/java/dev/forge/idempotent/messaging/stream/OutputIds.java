@@ -3,6 +3,7 @@ package dev.forge.idempotent.messaging.stream;
 import dev.forge.idempotent.messaging.Delivery;
 import dev.forge.idempotent.messaging.InheritedId;
 import org.springframework.cloud.stream.messaging.DirectWithAttributesChannel;
+import org.springframework.integration.support.AbstractIntegrationMessageBuilder;
 import org.springframework.integration.support.MessageBuilder;
 import org.springframework.messaging.Message;
 import org.springframework.messaging.MessageChannel;
@@ -16,10 +17,12 @@ final class OutputIds implements ChannelInterceptor {
         Object header = message.getHeaders().get(InheritedId.HEADER);
         boolean output =
                 channel instanceof DirectWithAttributesChannel bound && !"input".equals(bound.getAttribute("type"));
-        return output && InheritedId.isMark(header)
-                ? MessageBuilder.fromMessage(message)
-                        .setHeader(InheritedId.HEADER, Delivery.nameNextSend() + header)
-                        .build()
-                : message;
+        if (!output || !InheritedId.isMark(header)) {
+            return message;
+        }
+        // The builder's own setHeader has another signature in older versions of Spring Integration.
+        AbstractIntegrationMessageBuilder<?> builder = MessageBuilder.fromMessage(message);
+        return builder.setHeader(InheritedId.HEADER, Delivery.nameNextSend() + header)
+                .build();
     }
 }

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.rpc.http;
 
+import dev.forge.idempotent.support.LibraryVersion;
 import dev.forge.idempotent.support.Supertypes;
 import java.util.Arrays;
 import java.util.function.Function;
@@ -20,6 +21,7 @@ import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.core.Ordered;
 import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -85,6 +87,12 @@ final class ClientBuilders implements BeanPostProcessor {
 
     private static void addTo(Object builder) {
         if (builder instanceof RestClient.Builder rest) {
+            LibraryVersion spring =
+                    LibraryVersion.of("Spring Framework", "spring-web", REST, ClientBuilders.class.getClassLoader());
+            Assert.state(
+                    !spring.isBefore(6, 2),
+                    () -> "@Idempotent on an @HttpExchange interface with a RestClient " + spring.needs(6, 2)
+                            + " Remove the annotation there, and build the client with IdempotentHttp.");
             KeyInterceptor.addForMarked(rest);
         } else {
             KeyFilter.addForMarked((WebClient.Builder) builder);

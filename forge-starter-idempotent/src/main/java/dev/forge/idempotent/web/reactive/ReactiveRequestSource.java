@@ -7,13 +7,9 @@ import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.ValueView.Content;
 import dev.forge.idempotent.web.RequestView;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferUtils;
-import org.springframework.core.io.buffer.DefaultDataBufferFactory;
 import org.springframework.http.codec.multipart.FilePart;
 import org.springframework.http.codec.multipart.Part;
 import org.springframework.util.PatternMatchUtils;
@@ -72,17 +68,7 @@ final class ReactiveRequestSource implements Request.Source {
         return value -> {
             Part part = (Part) value;
             return Arrays.asList(
-                    part instanceof FilePart file ? file.filename() : null,
-                    new Content(() ->
-                            DataBufferUtils.subscriberInputStream(part.content().map(ReactiveRequestSource::copy), 4)));
+                    part instanceof FilePart file ? file.filename() : null, new Content(() -> new PartStream(part)));
         };
-    }
-
-    /** A part in memory gives every reader the same buffer, so reading that would empty it for the method. */
-    private static DataBuffer copy(DataBuffer buffer) {
-        ByteBuffer bytes = ByteBuffer.allocate(buffer.readableByteCount());
-        buffer.toByteBuffer(bytes);
-        DataBufferUtils.release(buffer);
-        return DefaultDataBufferFactory.sharedInstance.wrap(bytes);
     }
 }

@@ -6,6 +6,7 @@ import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.ReturnType;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
+import dev.forge.idempotent.support.SpringInternals;
 import dev.forge.idempotent.web.Handler;
 import dev.forge.idempotent.web.HandlerEntry;
 import dev.forge.idempotent.web.Recording;
@@ -19,17 +20,22 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.i18n.LocaleContext;
 import org.springframework.context.i18n.LocaleContextHolder;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.context.request.async.AsyncWebRequest;
 import org.springframework.web.context.request.async.DeferredResult;
+import org.springframework.web.context.request.async.WebAsyncManager;
 import org.springframework.web.context.request.async.WebAsyncUtils;
 import org.springframework.web.servlet.ModelAndView;
 
 /** One servlet request's call of its handler. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for a call whose request has ended.
 final class ServletEntry extends HandlerEntry {
+
+    private static final boolean SHOWS_ASYNC_REQUEST =
+            ClassUtils.hasMethod(WebAsyncManager.class, "getAsyncWebRequest");
 
     private final HttpServletRequest request;
     private final @Nullable HttpServletResponse response;
@@ -87,7 +93,10 @@ final class ServletEntry extends HandlerEntry {
 
     /** Comes before Spring's own handlers, so what they render is never taken for the call's result. */
     private void watchRequest() {
-        AsyncWebRequest async = WebAsyncUtils.getAsyncManager(request).getAsyncWebRequest();
+        WebAsyncManager manager = WebAsyncUtils.getAsyncManager(request);
+        AsyncWebRequest async = SHOWS_ASYNC_REQUEST
+                ? manager.getAsyncWebRequest()
+                : (AsyncWebRequest) SpringInternals.asyncWebRequest(manager);
         if (async != null) {
             async.addTimeoutHandler(this::endRequest);
             async.addErrorHandler(failure -> endRequest());

@@ -185,7 +185,8 @@ final class ClusterTopology implements Topology {
                 .thenApplyAsync(
                         text -> {
                             View view = new View(address, ClusterPartitionParser.parse(text));
-                            if (view.nodes().stream().allMatch(RedisClusterNode::hasNoSlots)) {
+                            if (view.nodes().stream()
+                                    .allMatch(node -> node.getSlots().isEmpty())) {
                                 throw new IllegalStateException("no node of the Cluster has any slots");
                             }
                             return view;
@@ -205,7 +206,7 @@ final class ClusterTopology implements Topology {
             Primary[] owners = new Primary[SlotHash.SLOT_COUNT];
             Set<Primary> current = new HashSet<>();
             for (RedisClusterNode node : view.nodes()) {
-                if (!node.hasNoSlots()) {
+                if (!node.getSlots().isEmpty()) {
                     Primary primary = primaryAt(view.addressOf(node));
                     if (current.isEmpty()) {
                         // Any node can say that a slot is not served.
