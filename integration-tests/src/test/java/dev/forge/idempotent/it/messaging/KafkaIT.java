@@ -21,6 +21,10 @@ import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.annotation.RetryableTopic;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.retrytopic.DltStrategy;
+import org.springframework.kafka.support.KafkaHeaders;
+import org.springframework.messaging.MessageHeaders;
+import org.springframework.messaging.handler.annotation.Header;
+import org.springframework.messaging.support.MessageBuilder;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
@@ -122,21 +126,22 @@ class KafkaIT extends ListenerContract<KafkaBroker> {
         @Idempotent
         @RetryableTopic(attempts = "9", dltStrategy = DltStrategy.NO_DLT, sameIntervalTopicReuseStrategy = SINGLE_TOPIC)
         @KafkaListener(id = "${q}-order", groupId = "${q}-order", topics = "${q}-order")
-        void onOrder(String text, ConsumerRecord<String, String> record) {
-            String parts = record.topic().replaceFirst("-order.*", "-part");
-            pipeline.order(text).forEach(part -> send(parts, part, record));
+        void onOrder(String text, MessageHeaders given, @Header(KafkaHeaders.RECEIVED_TOPIC) String topic) {
+            for (String part : pipeline.order(text)) {
+                kafka.send(MessageBuilder.withPayload(part)
+                                .copyHeaders(given)
+                                .setHeader(KafkaHeaders.TOPIC, topic.replaceFirst("-order.*", "-part"))
+                                .build())
+                        .join();
+            }
         }
 
         @Idempotent
         @RetryableTopic(attempts = "9", dltStrategy = DltStrategy.NO_DLT, sameIntervalTopicReuseStrategy = SINGLE_TOPIC)
         @KafkaListener(id = "${q}-part", groupId = "${q}-part", topics = "${q}-part")
         void onPart(String text, ConsumerRecord<String, String> record) {
-            pipeline.part(text, () -> send(record.topic(), text, record));
-        }
-
-        private void send(String topic, String text, ConsumerRecord<String, String> given) {
-            kafka.send(new ProducerRecord<String, String>(topic, null, null, text, given.headers()))
-                    .join();
+            var again = new ProducerRecord<String, String>(record.topic(), null, null, text, record.headers());
+            pipeline.part(text, () -> kafka.send(again).join());
         }
 
         @Bean

@@ -36,7 +36,7 @@ import org.springframework.messaging.MessageHeaders;
 import org.springframework.stereotype.Controller;
 
 /** What the starter does to listeners with no annotation depends on what else the application guards. */
-class UntouchedIT {
+class UnguardedListenersIT {
 
     private static final Set<String> SENDERS = Set.of("template", "channels");
     private static final Set<String> ALL = Set.of("template", "channels", "kafka", "rabbit", "jms", "stream");
@@ -79,7 +79,7 @@ class UntouchedIT {
                     "template",
                     broker.take(queue, 1).get(0).getMessageProperties().getMessageId() != null,
                     "channels",
-                    channel.getInterceptors().stream().anyMatch(UntouchedIT::isOurs),
+                    channel.getInterceptors().stream().anyMatch(UnguardedListenersIT::isOurs),
                     "kafka",
                     kafka.getCommonErrorHandler() != null,
                     "rabbit",
