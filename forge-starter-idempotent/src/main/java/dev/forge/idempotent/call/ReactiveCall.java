@@ -5,6 +5,7 @@ import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.Decision;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.Stage;
+import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.EventLoops;
 import dev.forge.idempotent.support.Relay;
 import java.util.concurrent.CompletableFuture;
@@ -95,8 +96,15 @@ public final class ReactiveCall {
                     .map(call::decide)
                     .flatMapMany(decision -> decision instanceof Decision.Run run
                             ? guarded(run.completion(), body, context, resume).onErrorMap(call::forCaller)
-                            : started(() -> call.withoutKey(decision, body, Mono::justOrEmpty)));
+                            : started(() -> call.withoutKey(withoutItems(decision), body, Mono::justOrEmpty)));
         });
+    }
+
+    /** A stream's items are not stored, so its retry must not be given an empty stream as if that were its result. */
+    private static Decision withoutItems(Decision decision) {
+        return decision instanceof Decision.Replay replay && replay.result().kind() == Result.Kind.NULL
+                ? new Decision.Replay(Result.NONE)
+                : decision;
     }
 
     /** The future ends on the thread on which the method is to start. */

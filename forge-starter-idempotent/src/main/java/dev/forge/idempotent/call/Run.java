@@ -132,6 +132,10 @@ public final class Run {
         synchronized (this) {
             lasting.add(key);
         }
+        noteInOuterRun(key);
+    }
+
+    private void noteInOuterRun(Digest key) {
         if (origin instanceof OfCalls of && of.calls().get(0).within != null) {
             of.calls().get(0).within.noteOwn(key, false);
         }
@@ -180,7 +184,18 @@ public final class Run {
     }
 
     /** The call has ended. The future tells when the store knows whether its next attempt is a retry. */
-    synchronized CompletableFuture<?> end(boolean succeeded) {
-        return undone != null ? undone : marker == null ? Futures.NOW : marker.end(succeeded);
+    CompletableFuture<?> end(boolean succeeded) {
+        RunMarker own;
+        synchronized (this) {
+            if (undone != null || marker == null) {
+                return undone != null ? undone : Futures.NOW;
+            }
+            own = marker;
+        }
+        if (!succeeded) {
+            // If the run around this one is undone, so are the steps that this one has finished.
+            noteInOuterRun(own.key());
+        }
+        return own.end(succeeded);
     }
 }

@@ -52,6 +52,10 @@ final class RunMarker {
         this.proposed = new Digest(key.high() ^ random.nextLong(), key.low() ^ random.nextLong());
     }
 
+    Digest key() {
+        return key;
+    }
+
     /** The id that the run has unless it is a retry. */
     Digest proposed() {
         return proposed;
@@ -87,7 +91,7 @@ final class RunMarker {
         Policy policy = new Policy(life, life, Duration.ZERO, failClosed);
         return Stream.concat(Stream.ofNullable(byBytes), Stream.of(key))
                 .map(each -> new ClaimRequest(
-                        call.operation.name(), each, holdsId, null, Mode.REJECT, policy, call.purpose()))
+                        call.operation.name(), each, holdsId, null, Mode.REJECT, policy, ClaimRequest.Purpose.MARKER))
                 .toList();
     }
 

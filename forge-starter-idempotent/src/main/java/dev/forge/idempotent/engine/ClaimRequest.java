@@ -27,6 +27,8 @@ public record ClaimRequest(
         CALL,
         /** A call that the ledger stops if the record is lost, so a lost lease is no cause for alarm. */
         CALL_IN_LEDGER,
+        /** A note beside a call, whose own record raises the alarm if both are lost. */
+        MARKER,
         /**
          * A permit for one call, such as an issued token. Once the store has had it, it is never sent again: the record of its
          * use may have been lost with it.

@@ -31,9 +31,9 @@ class OnRedisTest {
     @Test
     void recordsGoToTheTestsOwnServer(@Autowired Payments payments, @Autowired StringRedisTemplate redis) {
         payments.charge("A-1");
-        // The marker of the stored format lives for years.
+        // The marker of the stored format lives for two minutes.
         assertThat(redis.keys("idempotent:*"))
-                .filteredOn(key -> redis.getExpire(key, TimeUnit.DAYS) == 0)
+                .filteredOn(key -> redis.getExpire(key, TimeUnit.MINUTES) > 2)
                 .hasSize(1);
     }
 }

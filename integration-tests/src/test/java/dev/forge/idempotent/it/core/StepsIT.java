@@ -163,6 +163,30 @@ class StepsIT extends TwoInstances {
     }
 
     @Test
+    void soAreThoseInsideAStepThatFailed() {
+        Consumer<Boolean> order = fails -> one.bean(Orders.class).place(key, () -> {
+            one.bean(Stock.class).take("a");
+            if (fails) {
+                fail();
+            }
+        });
+        fails(one, Again.LOCK, stock -> {
+            assertThatThrownBy(() -> order.accept(true)).isInstanceOf(UnsupportedOperationException.class);
+            IdempotentContext.stepsUndone();
+        });
+        run(one, Again.LOCK, stock -> order.accept(false));
+        assertThat(effects).containsExactly("a", "a");
+    }
+
+    @Test
+    void retryIsNotGivenAnEmptyStreamForAStepThatHadItems() {
+        Consumer<Stock> read =
+                stock -> assertThat(stock.lines().collectList().block()).containsExactly("a");
+        fails(one, Again.LOCK, read);
+        assertRefused("conflict", () -> run(two, Again.LOCK, read));
+    }
+
+    @Test
     void stepsUndoneChangesNothingOutsideARun() {
         one.bean(Stock.class).reserve(key);
         IdempotentContext.stepsUndone();
@@ -248,6 +272,11 @@ class StepsIT extends TwoInstances {
         @Idempotent(key = "#no")
         void reserve(String no) {
             effects.all().add(no);
+        }
+
+        @Idempotent
+        Flux<String> lines() {
+            return Flux.just("a");
         }
 
         @Idempotent

@@ -102,11 +102,7 @@ class TwinIT {
     }
 
     private static Stream<Program> programs(long firstSeed) {
-        return LongStream.iterate(firstSeed, seed -> seed + 1)
-                .mapToObj(Generator::program)
-                .filter(program -> Boolean.getBoolean("twin.all")
-                        || program.fault() != Program.Fault.COMPENSATION
-                        || program.steps().stream().anyMatch(Step.Trip.class::isInstance));
+        return LongStream.iterate(firstSeed, seed -> seed + 1).mapToObj(Generator::program);
     }
 
     private static Optional<String> difference(Twin guarded, Program program) {
