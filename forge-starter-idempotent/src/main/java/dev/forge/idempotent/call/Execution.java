@@ -175,7 +175,7 @@ public final class Execution extends Completion {
 
     private Result encodeOr(Function<Throwable, Result> otherwise, @Nullable Object value, Type type) {
         try {
-            return call.calls.results().encode(call.key, call.entry.storable(value), type);
+            return call.calls.results().encode(call, call.entry.storable(value), type);
         } catch (Throwable failure) {
             // The method has succeeded. Even a lack of heap must not tell its caller otherwise, who would try again.
             return otherwise.apply(failure);

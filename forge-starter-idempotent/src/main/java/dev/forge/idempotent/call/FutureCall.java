@@ -40,6 +40,7 @@ public final class FutureCall {
      * event loop, or after waiting for another call, it starts on the executor.
      */
     public static CompletableFuture<@Nullable Object> run(GuardedCall call, Invocation body) throws Throwable {
+        call.leaveThread();
         FutureCall future = new FutureCall(call, body, ThreadContext.carrying(call.calls.executor()));
         CompletableFuture<ClaimResult> claimed = call.claim(true);
         ClaimResult result =

@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
@@ -159,22 +160,21 @@ public final class GuardedCall implements Call {
     }
 
     /**
-     * A request under a derived key may have a second key, for its very bytes. A double click on a form whose object has
+     * A request under a derived key may have more keys, for its very bytes. A double click on a form whose object has
      * {@code createTime = new Date()} differs in its values, and is known by those bytes.
      */
     private CompletableFuture<ClaimResult> claimKeys(Policy policy) {
-        ClaimRequest own = request(key.digest(), policy);
         if (key.kind() == KeyKind.NONE) {
-            return CompletableFuture.completedFuture(KeyGroup.waived(calls.engine(), own));
+            return CompletableFuture.completedFuture(KeyGroup.waived(calls.engine(), request(key.digest(), policy)));
         }
         StoredRecord earlier = uncommitted == null ? null : uncommitted.find(key.digest());
         if (earlier != null) {
             return CompletableFuture.completedFuture(new ClaimResult.Found(earlier, true));
         }
-        Digest verbatim = key.verbatim();
+
         GroupAttempt asking = new GroupAttempt(
                 calls.engine(),
-                verbatim == null ? List.of(own) : List.of(request(verbatim, policy), own),
+                key.digests().stream().map(digest -> request(digest, policy)).toList(),
                 entry.runsAlone() ? lock(policy) : null);
         attempt = asking;
         return asking.start(former.inStore());
@@ -310,7 +310,33 @@ public final class GuardedCall implements Call {
         if (ofThisRun) {
             noteAsStep();
         }
-        return Judge.judge(former.translate(record), key, mode, heldHere, own != null && ofThisRun && own.place() == 0);
+        KeyKind sharedBy = sharedBy(ofThisRun);
+        boolean ofEarlierAttempt = own != null && ofThisRun && own.place() == 0;
+        Decision decision = Judge.judge(former.translate(record), key, mode, heldHere, ofEarlierAttempt, sharedBy);
+        if (decision instanceof Decision.Refuse refuse && refuse.error() == ErrorCode.CONFLICT) {
+            Optional.ofNullable(Judge.doubt(record, key, sharedBy))
+                    .ifPresent(doubt -> calls.results().warnOfStranger(operation, doubt));
+        }
+        return decision;
+    }
+
+    /** The kind of key by which calls come to share a record. Only a retry of its run can meet a record of that run. */
+    KeyKind sharedBy(boolean recordIsOfRun) {
+        if (within == null || !(recordIsOfRun || key.kind() == KeyKind.DERIVED)) {
+            return key.kind();
+        }
+        KeyKind ofRun =
+                within.origin() instanceof Run.OfCalls of ? of.calls().get(0).sharedBy(false) : KeyKind.MESSAGE;
+        // A step's own key is shared outside its run too, so the run can only make it easier to get the result.
+        return key.kind() == KeyKind.DERIVED || !ofRun.isGuessable() ? ofRun : key.kind();
+    }
+
+    /** The call will be judged on another thread, which cannot tell whether this one runs a job. */
+    @SuppressWarnings("ReturnValueIgnored") // The caller remembers the answer.
+    void leaveThread() {
+        if (mode == Mode.REPLAY || within != null) {
+            key.caller().lost().getAsBoolean();
+        }
     }
 
     @Override

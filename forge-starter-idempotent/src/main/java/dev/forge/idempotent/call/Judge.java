@@ -3,10 +3,13 @@ package dev.forge.idempotent.call;
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.caller.Evidence;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Decision;
 import dev.forge.idempotent.spi.StoredRecord;
+import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
+import org.jspecify.annotations.Nullable;
 
 /** The one rule for a key that is taken, whether its record came from Redis, the ledger or an unacknowledged message. */
 final class Judge {
@@ -16,8 +19,10 @@ final class Judge {
     /**
      * @param heldHere whether the record's call is the asking thread's own, which has yet to let go of the key
      * @param ofEarlierAttempt whether an earlier attempt of this step's run left the record
+     * @param sharedBy the kind of key by which calls come to share this record. For a step it can be that of its run
      */
-    static Decision judge(StoredRecord record, CallKey key, Mode mode, boolean heldHere, boolean ofEarlierAttempt) {
+    static Decision judge(
+            StoredRecord record, CallKey key, Mode mode, boolean heldHere, boolean ofEarlierAttempt, KeyKind sharedBy) {
         boolean lock = mode == Mode.EXCLUSIVE;
         if (lock && heldHere) {
             return new Decision.Reenter();
@@ -29,13 +34,36 @@ final class Judge {
         if (record.state() != KeyState.DONE) {
             return new Decision.Refuse(record.isRunning() ? ErrorCode.IN_PROGRESS : ErrorCode.OUTCOME_UNKNOWN);
         }
-        if (mode != Mode.REPLAY && !ofEarlierAttempt) {
+        if ((mode != Mode.REPLAY && !ofEarlierAttempt) || hadOtherState(record, key)) {
             return new Decision.Refuse(ErrorCode.DUPLICATE);
         }
-        // On a thread that has lost its request, a second user would otherwise be handed the first one's receipt.
-        boolean stranger = key.callerLost()
+        return doubt(record, key, sharedBy) == null
+                ? new Decision.Replay(Evidence.strip(record.result()))
+                : new Decision.Refuse(ErrorCode.CONFLICT);
+    }
+
+    /** The last page of a wizard sends equal bytes for each order, which is in the session. */
+    private static boolean hadOtherState(StoredRecord record, CallKey key) {
+        Fingerprint own = key.fingerprint();
+        return key.kind() == KeyKind.DERIVED
                 && record.fingerprint().caller() != null
-                && record.result().bytes().length > 0;
-        return stranger ? new Decision.Refuse(ErrorCode.CONFLICT) : new Decision.Replay(record.result());
+                && !new Fingerprint(null, own.arguments(), own.verbatim()).matches(record.fingerprint());
+    }
+
+    /** Why the record's result may be another user's, with the remedy; null if it is this caller's or holds nothing. */
+    static @Nullable String doubt(StoredRecord record, CallKey key, KeyKind sharedBy) {
+        if (record.result().bytes().length == 0) {
+            return null;
+        }
+        String differs = key.caller().evidence().differenceFrom(record.result(), sharedBy.isGuessable());
+        if (differs != null) {
+            return "it differs from the first call in " + differs + ". Name the caller in a CallerResolver bean";
+        }
+        // All lost callers have the same derived keys. Under another key, only a known caller's result is private.
+        boolean mayBePrivate =
+                sharedBy == KeyKind.DERIVED || record.fingerprint().caller() != null;
+        return mayBePrivate && key.caller().lost().getAsBoolean()
+                ? "its thread does not know the caller. Run it on an executor that is a bean"
+                : null;
     }
 }

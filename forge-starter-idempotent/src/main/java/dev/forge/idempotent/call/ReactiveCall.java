@@ -33,6 +33,7 @@ public final class ReactiveCall {
      * in the subscriber's transaction is the exception: what it wrote after the rollback would commit alone.
      */
     public static Mono<Object> mono(GuardedCall given, Invocation body) {
+        given.leaveThread();
         return Mono.deferContextual(context -> {
             GuardedCall call = childOf(context, given);
             if (transactionIn(context) == null) {
@@ -81,6 +82,7 @@ public final class ReactiveCall {
 
     /** A stream is guarded but not replayed. A subscriber who cancels has had part of it, so that is done too. */
     public static Flux<Object> flux(GuardedCall given, Invocation body) {
+        given.leaveThread();
         return Flux.deferContextual(context -> {
             GuardedCall call = childOf(context, given);
             Executor resume = EventLoops.likeThisThread(call.calls.executor());

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 public final class ResultEncoder {
 
     private static final Log log = LogFactory.getLog(ResultEncoder.class);
+    /** Clients choose the names of headers, which tell faults apart. */
+    private static final int MAX_WARNINGS = 1000;
+
     private static final int LARGE_BYTES = 8 * 1024;
     private static final long MAX_ON_THEIR_WAY = 2 * 1024 * 1024;
 
@@ -84,7 +87,7 @@ public final class ResultEncoder {
     }
 
     /** Throws if the value cannot be stored. */
-    Result encode(CallKey key, @Nullable Object value, Type type) {
+    Result encode(GuardedCall call, @Nullable Object value, Type type) {
         if (value == null) {
             return Result.NULL;
         }
@@ -92,7 +95,11 @@ public final class ResultEncoder {
         if (bytes.length > maxBytes) {
             throw new IllegalArgumentException("it is over idempotent.max-result-size, " + maxBytes + " bytes");
         }
-        return new Result(Result.Kind.VALUE, cipher.seal(bytes, key.digest(), key.verbatim()));
+        CallKey key = call.key;
+        byte[] sealed = cipher.seal(bytes, key.digest(), key.verbatim());
+        return new Result(
+                Result.Kind.VALUE,
+                key.caller().evidence().before(sealed, call.sharedBy(false).isGuessable()));
     }
 
     /** The value, or throws {@code result_unavailable}. */
@@ -129,8 +136,21 @@ public final class ResultEncoder {
 
     /** Warns once for each operation and kind of fault, and after that at debug level. */
     void warn(Operation operation, String what, Throwable why) {
-        String line = "A result of " + operation.rule().label() + " " + what + ": " + why.getMessage();
-        if (warned.add(operation.name() + what)) {
+        warnOnce(
+                operation.name() + what,
+                "A result of " + operation.rule().label() + " " + what + ": " + why.getMessage());
+    }
+
+    /** Says why a call was not given a stored result; see {@link Judge#doubt}. */
+    void warnOfStranger(Operation operation, String doubt) {
+        warnOnce(
+                operation.name() + doubt,
+                "A call of " + operation.rule().label() + " was refused a result that may be another user's: " + doubt
+                        + ", or set scope = Scope.SHARED if any caller may have it.");
+    }
+
+    private void warnOnce(String fault, String line) {
+        if (warned.size() < MAX_WARNINGS && warned.add(fault)) {
             log.warn(line);
         } else {
             log.debug(line);

@@ -1,38 +1,50 @@
 package dev.forge.idempotent.caller;
 
+import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who calls, as values to hash.
+ * Who calls. The first four parts are values to hash.
  *
  * @param identity the name, with the tenant; it is the same on every retry
  * @param credentials what stands in for a missing principal; it can change between retries
- * @param address the last resort, when neither can be relied on; empty if it does not count
- * @param signs headers that look like a login that nobody has told us of, with any credentials. They may as well be new
- *     for each request, so they can make a conflict but never another key
+ * @param signs other headers and cookies that look like a login or a tenant. They can change between retries too
+ * @param address the last resort, when there is neither a name nor a credential
+ * @param evidence what a call must share with the first one to be given its result
+ * @param lost whether the call may well have a user, of whom its thread knows nothing. It is slow to ask
  */
 public record Caller(
         @Nullable Object identity,
         @Nullable Object credentials,
+        @Nullable Object signs,
         @Nullable String address,
-        @Nullable Object signs) {
+        Evidence evidence,
+        BooleanSupplier lost) {
 
     /** A listener or a job, or any caller where the caller does not count. */
-    public static final Caller NOBODY = new Caller(null, null, null, null);
+    public static final Caller NOBODY = new Caller(null, null, null, null, Evidence.NOT_NEEDED);
 
-    /** A call in a web application, on a thread that neither serves a request nor runs a listener or a job. */
-    public static final Caller LOST = new Caller(null, null, null, "lost");
-
-    public static Caller known(@Nullable Object identity, @Nullable Object credentials) {
-        return new Caller(identity, credentials, null, null);
+    Caller(
+            @Nullable Object identity,
+            @Nullable Object credentials,
+            @Nullable Object signs,
+            @Nullable String address,
+            Evidence evidence) {
+        this(identity, credentials, signs, address, evidence, () -> false);
     }
 
-    /** What must match beside the identity, when a key returns. */
+    /** What tells callers with one identity apart: in a derived key, and in the fingerprint of any other. */
     public @Nullable Object proof() {
-        return signs != null ? signs : credentials;
+        return signs == null ? credentials : credentials == null ? signs : List.of(credentials, signs);
     }
 
     public boolean isNobody() {
         return identity == null && credentials == null && address == null;
+    }
+
+    /** Whether the application's resolver named it, which leaves nothing to guess. */
+    public boolean isResolved() {
+        return identity != null && evidence.equals(Evidence.NOT_NEEDED);
     }
 }

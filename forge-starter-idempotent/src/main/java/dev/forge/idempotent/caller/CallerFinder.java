@@ -1,5 +1,7 @@
 package dev.forge.idempotent.caller;
 
+import static dev.forge.idempotent.caller.RequestHeaders.COOKIE;
+
 import dev.forge.idempotent.CallerDetails;
 import dev.forge.idempotent.CallerResolver;
 import dev.forge.idempotent.spi.Request;
@@ -7,23 +9,15 @@ import java.security.Principal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /** Works out who calls. */
 public final class CallerFinder {
-
-    private static final Pattern LOOKS_LIKE_A_LOGIN =
-            Pattern.compile("(?!.*(csrf|xsrf|idempoten)).*(token|auth|authorization|session([-_]?id)?|api[-_]?key)");
-
-    private static final String COOKIE = "cookie";
 
     private final @Nullable CallerResolver resolver;
     private final Supplier<@Nullable Principal> authenticated;
@@ -50,8 +44,8 @@ public final class CallerFinder {
         this.web = web;
         this.resolver = resolver;
         this.authenticated = authenticated;
-        this.idHeaders = lowerCase(idHeaders);
-        this.credentialHeaders = lowerCase(credentialHeaders);
+        this.idHeaders = RequestHeaders.lowerCase(idHeaders);
+        this.credentialHeaders = RequestHeaders.lowerCase(credentialHeaders);
     }
 
     public @Nullable CallerResolver resolver() {
@@ -72,20 +66,21 @@ public final class CallerFinder {
         Principal principal = user != null ? user : details.principal();
         String resolved = resolver == null ? null : resolver.resolve(new Authenticated(principal, details));
         if (StringUtils.hasText(resolved)) {
-            return Caller.known(resolved, null);
+            return new Caller(resolved, null, null, null, Evidence.NOT_NEEDED);
         }
-        Map<String, List<String>> ids = headers(details, idHeadersOf(details));
         String name = principal == null ? null : principal.getName();
         if (!StringUtils.hasText(name) && request != null) {
             name = SaToken.user(request);
         }
         if (StringUtils.hasText(name)) {
-            return Caller.known(ids == null ? name : List.of(name, ids), null);
+            return named(name, new RequestHeaders(details));
         }
         if (details == Request.NONE) {
-            return web && !JobDetector.isCurrent() ? Caller.LOST : Caller.NOBODY;
+            return web
+                    ? new Caller(null, null, null, null, Evidence.NOT_NEEDED, JobDetector.lostCaller())
+                    : Caller.NOBODY;
         }
-        return unnamed(details, ids);
+        return unnamed(details, new RequestHeaders(details));
     }
 
     /** The authenticated user in a caller's identity, without the headers that anyone can choose; null if it has none. */
@@ -102,54 +97,73 @@ public final class CallerFinder {
         return carried == null ? own : carried.user();
     }
 
-    private List<String> idHeadersOf(CallerDetails details) {
-        if (!(details instanceof Request request)) {
-            return idHeaders;
+    private Caller named(String name, RequestHeaders sent) {
+        Map<String, List<String>> ids = ids(sent);
+        Map<String, List<String>> signs = sent.find(List.of(), this::isUnsureTenant);
+        return new Caller(
+                ids.isEmpty() ? name : List.of(name, ids), null, orNull(signs), null, sent.evidenceOfTenant(signs));
+    }
+
+    private Caller unnamed(CallerDetails details, RequestHeaders sent) {
+        Map<String, List<String>> ids = ids(sent);
+        // A tenant is many callers.
+        boolean identified = !ids.keySet().stream().allMatch(CallerFinder::isOfTenant);
+        Map<String, List<String>> credentials = sent.find(credentialHeaders, name -> false);
+        Map<String, List<String>> signs = sent.find(List.of(), this::isSign);
+        Cookies cookies = sent.cookies();
+        boolean cookiesCount = credentials.remove(COOKIE) != null;
+        boolean credentialKnown = cookies.haveALogin() || haveALogin(credentials);
+        String counted = cookiesCount ? cookies.line(credentialKnown) : "";
+        if (!counted.isEmpty()) {
+            credentials.put(COOKIE, List.of(counted));
         }
-        List<String> names = new ArrayList<>(idHeaders);
-        for (String header : request.headerNames()) {
-            String name = header.toLowerCase(Locale.ROOT);
-            if (isOfTenant(name)) {
-                names.add(name);
-            }
+        List<String> signsInCookies = cookies.all().stream()
+                .filter(cookie -> !cookiesCount || (credentialKnown && !cookie.namedLikeALogin()))
+                .filter(cookie -> cookie.namedLikeALogin() || cookie.trait() == Trait.LOGIN)
+                .map(Cookies.Cookie::pair)
+                .toList();
+        if (!signsInCookies.isEmpty()) {
+            signs.put(COOKIE, signsInCookies);
         }
-        return names;
+        Evidence evidence = sent.evidenceOfStranger(
+                name -> credentialHeaders.contains(name) || idHeaders.contains(name) || signs.containsKey(name),
+                cookies,
+                identified
+                        || credentialKnown
+                        || haveALogin(sent.find(List.of(), name -> Trait.of(name) == Trait.LOGIN)));
+        String address = identified || !credentials.isEmpty() ? null : Objects.toString(details.address(), "");
+        return new Caller(orNull(ids), orNull(credentials), orNull(signs), address, evidence);
+    }
+
+    private Map<String, List<String>> ids(RequestHeaders sent) {
+        return sent.find(idHeaders, name -> Trait.of(name) == Trait.TENANT);
+    }
+
+    private boolean isSign(String header) {
+        return isUnsureTenant(header)
+                || (Trait.of(header) == Trait.LOGIN
+                        && !idHeaders.contains(header)
+                        && !credentialHeaders.contains(header));
+    }
+
+    /** Such a header may tell tenants apart. It may also change, so it must not make another key of a client's. */
+    private boolean isUnsureTenant(String header) {
+        return isOfTenant(header)
+                && Trait.of(header) != Trait.TENANT
+                && !Trait.of(header).isNoise()
+                && !idHeaders.contains(header);
     }
 
     private static boolean isOfTenant(String header) {
         return header.contains("tenant");
     }
 
-    private Caller unnamed(CallerDetails details, @Nullable Map<String, List<String>> ids) {
-        // A tenant is many callers.
-        boolean identified = ids != null && !ids.keySet().stream().allMatch(CallerFinder::isOfTenant);
-        Map<String, List<String>> credentials = headers(details, credentialHeaders);
-        if (credentials != null && credentials.containsKey(COOKIE)) {
-            Cookies cookies = new Cookies(credentials.remove(COOKIE));
-            boolean loginKnown = cookies.haveALogin()
-                    || credentials.values().stream().flatMap(List::stream).anyMatch(Cookies::canBeALogin);
-            String counted = cookies.line(loginKnown);
-            if (!counted.isEmpty()) {
-                credentials.put(COOKIE, List.of(counted));
-            }
-            Object signs = identified || loginKnown ? null : signsOfALogin(details);
-            if (credentials.isEmpty()) {
-                credentials = null;
-            } else if (signs != null) {
-                // The login may be in that header, and the cookies no more than a language that two users share.
-                return new Caller(ids, credentials, "", List.of(credentials, signs));
-            }
-        }
-        return identified || credentials != null
-                ? Caller.known(ids, credentials)
-                : new Caller(ids, null, Objects.toString(details.address(), ""), signsOfALogin(details));
+    private static boolean haveALogin(Map<String, List<String>> headers) {
+        return headers.values().stream().flatMap(List::stream).anyMatch(Cookies::canBeALogin);
     }
 
-    private static @Nullable Object signsOfALogin(CallerDetails details) {
-        List<String> names = details instanceof Request request ? lowerCase(request.headerNames()) : List.of();
-        return headers(
-                details,
-                names.stream().filter(LOOKS_LIKE_A_LOGIN.asMatchPredicate()).toList());
+    private static @Nullable Object orNull(Map<String, List<String>> headers) {
+        return headers.isEmpty() ? null : headers;
     }
 
     /**
@@ -159,33 +173,14 @@ public final class CallerFinder {
     public List<Object> holders(Caller caller, @Nullable CallerDetails request) {
         List<Object> holders = new ArrayList<>();
         if (request != null && caller.credentials() != null) {
-            Map<String, List<String>> sent = headers(
-                    request,
-                    credentialHeaders.stream()
-                            .filter(name -> !name.equals(COOKIE))
-                            .toList());
-            Stream.of(sent, request instanceof Request known ? known.session() : null)
+            Map<String, List<String>> sent = new RequestHeaders(request).find(credentialHeaders, name -> false);
+            sent.remove(COOKIE);
+            Stream.of(orNull(sent), request instanceof Request known ? known.session() : null)
                     .filter(Objects::nonNull)
                     .forEach(login -> holders.add(Arrays.asList(caller.identity(), login)));
         }
         holders.add(Arrays.asList(caller.identity(), null));
         return holders;
-    }
-
-    private static @Nullable Map<String, List<String>> headers(CallerDetails details, List<String> names) {
-        Map<String, List<String>> found = null;
-        for (String name : names) {
-            List<String> values = details.headers(name);
-            if (!values.isEmpty() && values.stream().anyMatch(StringUtils::hasText)) {
-                found = found == null ? new TreeMap<>() : found;
-                found.put(name, values);
-            }
-        }
-        return found;
-    }
-
-    private static List<String> lowerCase(List<String> names) {
-        return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
     }
 
     /** A request, with the user that its thread runs as. */

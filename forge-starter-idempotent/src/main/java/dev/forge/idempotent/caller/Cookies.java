@@ -10,8 +10,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** A request's cookies, without those that are known to say nothing of who is logged in. */
-final class Cookies {
+/** A request's cookies, without those that are known to say nothing of who is logged in. Its patterns are part of the stored format. */
+public final class Cookies {
 
     /** Whole names, since a prefix can take in a login: {@code AWSELBAuthSessionCookie} is one. */
     private static final Predicate<String> INCIDENTAL = Pattern.compile(String.join(
@@ -37,12 +37,17 @@ final class Cookies {
                     "(?i)(bearer ?)?(null|undefined|true|false|0|1|\"\")?")
             .asMatchPredicate();
 
-    private record Cookie(String pair, String name, String value, boolean namedLikeALogin) {}
+    record Cookie(String pair, String name, String value, boolean namedLikeALogin) {
+
+        Trait trait() {
+            return Trait.of(name.toLowerCase(Locale.ROOT));
+        }
+    }
 
     private final List<Cookie> cookies = new ArrayList<>();
 
     /** Takes the lines of the {@code Cookie} header, of which HTTP/2 sends one for each cookie. */
-    Cookies(List<String> lines) {
+    public Cookies(List<String> lines) {
         for (String line : lines) {
             for (String pair : StringUtils.tokenizeToStringArray(line, ";")) {
                 int equals = pair.indexOf('=');
@@ -61,16 +66,20 @@ final class Cookies {
      * Whether the value of a header or a cookie can be one user's. Were {@code Bearer undefined} or {@code hasToken=true}
      * taken for the login, the cookie that really is one would not count, and two users would share their results.
      */
-    static boolean canBeALogin(String value) {
+    public static boolean canBeALogin(String value) {
         return !PLACEHOLDER.test(value);
     }
 
-    boolean haveALogin() {
+    List<Cookie> all() {
+        return cookies;
+    }
+
+    public boolean haveALogin() {
         return cookies.stream().anyMatch(cookie -> cookie.namedLikeALogin() && canBeALogin(cookie.value()));
     }
 
     /** Those that count, as one line in a fixed order; empty if none does. */
-    String line(boolean loginsOnly) {
+    public String line(boolean loginsOnly) {
         return cookies.stream()
                 .filter(cookie -> !loginsOnly || cookie.namedLikeALogin())
                 .map(Cookie::pair)

@@ -3,11 +3,13 @@ package dev.forge.idempotent.caller;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Recognises a listener or a scheduled job by the thread's stack. A thread's name or origin cannot tell, because one pool
@@ -41,12 +43,22 @@ final class JobDetector {
 
     private JobDetector() {}
 
-    /** Whether this thread runs a listener or a job. */
+    /** Whether this thread runs a listener or a job. No request's work comes to the main thread, so all of that is a job. */
     static boolean isCurrent() {
         return Parent.ofThread() != null
                 || CarriedCaller.JOB.equals(CarriedCaller.current())
+                || Thread.currentThread().getName().equals("main")
                 || STACK.walk(frames -> frames.anyMatch(
                         frame -> ENTRY_POINTS.get(frame.getDeclaringClass()).test(frame)));
+    }
+
+    /**
+     * Whether the call that this thread makes is no job's. The stack is walked when that is first asked, which must be
+     * before the call leaves the thread.
+     */
+    static BooleanSupplier lostCaller() {
+        Thread own = Thread.currentThread();
+        return SingletonSupplier.of(() -> !(own.equals(Thread.currentThread()) && isCurrent()))::obtain;
     }
 
     private static boolean isDriven(@Nullable Class<?> type) {

@@ -7,10 +7,12 @@ import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The keys that one call holds. They are settled together, and later forgotten together. {@link GroupAttempt} wins them. */
@@ -126,15 +128,17 @@ public final class KeyGroup implements ClaimResult {
         });
     }
 
-    /** A call with two keys names both in its fingerprint, in the places of its arguments and of their bytes. */
+    /** A call with several keys names them all in its fingerprint. */
     private static CompletableFuture<Boolean> each(
             Digest key, @Nullable StoredRecord record, Function<Digest, CompletableFuture<Boolean>> command) {
         Fingerprint named = record == null ? Fingerprint.NONE : record.fingerprint();
-        Digest other = key.equals(named.arguments())
-                ? named.verbatim()
-                : key.equals(named.verbatim()) ? named.arguments() : null;
-        return other == null
-                ? command.apply(key)
-                : command.apply(key).thenCombine(command.apply(other), Boolean::logicalOr);
+        List<Digest> all = Stream.of(named.caller(), named.arguments(), named.verbatim())
+                .filter(Objects::nonNull)
+                .toList();
+        return (all.contains(key) ? all : List.of(key))
+                .stream()
+                        .map(command)
+                        .reduce((one, other) -> one.thenCombine(other, Boolean::logicalOr))
+                        .orElseThrow();
     }
 }

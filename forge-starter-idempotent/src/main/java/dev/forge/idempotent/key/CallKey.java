@@ -5,11 +5,15 @@ import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A call's key.
  *
+ * @param fingerprint for a derived key, the call's keys, if it has several: without the server's state in the place of the
+ *     caller, by its values in that of the arguments, and by its bytes
  * @param replayable false where strangers can share the key, as those behind one address do
  * @param token the token that the call spends
  * @param request the one that the key was made for
@@ -28,14 +32,18 @@ public record CallKey(
         return new CallKey(kind, other, Fingerprint.NONE, replayable, caller, token, request);
     }
 
-    /** Whether the call may well have a user, of whom its thread knows nothing. */
-    public boolean callerLost() {
-        return caller.equals(Caller.LOST);
-    }
-
     /** The second key that a derived one has if it was made of a request's body: that of the very bytes. */
     public @Nullable Digest verbatim() {
         return kind == KeyKind.DERIVED ? fingerprint.verbatim() : null;
+    }
+
+    /** The keys to claim, in the order in which they count: the least exact comes first, and {@link #digest} last. */
+    public List<Digest> digests() {
+        return kind != KeyKind.DERIVED
+                ? List.of(digest)
+                : Stream.of(fingerprint.caller(), fingerprint.verbatim(), digest)
+                        .filter(Objects::nonNull)
+                        .toList();
     }
 
     /** A token that has yet to be checked, and the holders whose tokens its sender may spend. */

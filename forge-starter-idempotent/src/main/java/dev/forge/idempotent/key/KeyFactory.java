@@ -28,9 +28,9 @@ public final class KeyFactory {
     private final Hasher hasher;
     private final CallerFinder callers;
     private final List<Request.Source> requests;
-    private final Map<String, Digest> signatures = new ConcurrentHashMap<>();
+    private final Map<String, String> signatures = new ConcurrentHashMap<>();
 
-    /** @param basePackage of an application with no name, whose {@code POST /orders} must not meet another's */
+    /** @param basePackage of an application with no name, whose {@code POST /orders} or "pay" must not meet another's */
     public KeyFactory(
             String application,
             @Nullable String basePackage,
@@ -53,26 +53,27 @@ public final class KeyFactory {
     }
 
     Digest operation(String name) {
-        return hasher.digest(application, name);
+        // The signature of one of the application's own methods holds the package already.
+        return basePackage == null || name.startsWith(basePackage + ".")
+                ? hasher.digest(application, name)
+                : hasher.digest(application, name, basePackage);
     }
 
     /** The rule of a method that has no name of its own, and is shown by its signature. */
     public KeyRule unnamed(KeyRule rule, String signature, String lastingSignature) {
-        Digest lasting = operation(lastingSignature);
-        signatures.put(signature, lasting);
-        return rule.unnamed(lasting);
+        signatures.put(signature, lastingSignature);
+        return rule.unnamed(lastingSignature, operation(lastingSignature));
     }
 
     /** For a business key that is given with an operation's name, which may be the signature that a method is shown by. */
     public KeyRule ruleByName(String name, String label, Scope scope) {
         KeyRule rule = rule(name, label, KeySource.AUTO, scope, false);
-        Digest lasting = signatures.get(name);
-        return lasting == null ? rule : rule.unnamed(lasting);
+        String lasting = signatures.get(name);
+        return lasting == null ? rule : rule.unnamed(lasting, operation(lasting));
     }
 
     public KeyRule rule(String name, String label, KeySource source, Scope scope, boolean takesClientKey) {
-        Digest operation = operation(name);
-        return new KeyRule(label, operation, true, source, scope, takesClientKey);
+        return new KeyRule(label, name, operation(name), true, source, scope, takesClientKey);
     }
 
     public CallKey of(KeyRule rule, KeyInputs inputs, EntryPoint entry) {
@@ -190,21 +191,19 @@ public final class KeyFactory {
             Object target = target();
             Digest key = derived("DERIVED 2", target, entry.content(inputs.arguments()));
             Object sent = rule.takesClientKey() ? entry.verbatim() : null;
-            Fingerprint both =
-                    sent == null ? Fingerprint.NONE : new Fingerprint(null, key, derived("VERBATIM", target, sent));
-            return new CallKey(KeyKind.DERIVED, key, both, caller.address() == null, caller, null, request);
+            Object stateless = rule.takesClientKey() ? entry.withoutState() : null;
+            Fingerprint all = sent == null && stateless == null
+                    ? Fingerprint.NONE
+                    : new Fingerprint(
+                            stateless == null ? null : derived("WITHOUT STATE", target, stateless),
+                            key,
+                            sent == null ? null : derived("VERBATIM", target, sent));
+            return new CallKey(KeyKind.DERIVED, key, all, caller.address() == null, caller, null, request);
         }
 
         private Digest derived(String kind, @Nullable Object target, @Nullable Object content) {
             return hasher.digest(
-                    route(),
-                    entry.group(),
-                    kind,
-                    caller.identity(),
-                    caller.credentials(),
-                    caller.address(),
-                    target,
-                    content);
+                    route(), entry.group(), kind, caller.identity(), caller.proof(), caller.address(), target, content);
         }
 
         private Digest named(KeyKind kind, Digest operation, @Nullable Object owner, Object value) {
@@ -258,7 +257,8 @@ public final class KeyFactory {
             }
             Object target = withTarget ? target() : null;
             Digest arguments = hasher.digest(target, entry.content(inputs.arguments()));
-            Object sent = entry.verbatim();
+            Object stateless = entry.withoutState();
+            Object sent = stateless != null ? stateless : entry.verbatim();
             return new Fingerprint(who, arguments, sent == null ? null : hasher.digest(target, sent));
         }
 

@@ -8,5 +8,10 @@ public enum KeyKind {
     TOKEN,
     MESSAGE,
     /** A message with no id. Nothing tells its redelivery from a second send, so it always runs. */
-    NONE
+    NONE;
+
+    /** Whether another user could arrive at such a key without knowing it. */
+    public boolean isGuessable() {
+        return this == DERIVED || this == BUSINESS;
+    }
 }

@@ -65,4 +65,12 @@ public interface KeyOrigin {
     default @Nullable Object verbatim() {
         return null;
     }
+
+    /**
+     * As {@link #verbatim}, without the arguments that the server supplied, such as an entity that it loaded. A call that
+     * agrees in this alone is a duplicate, but may be about another entity. Null if there are no such arguments.
+     */
+    default @Nullable Object withoutState() {
+        return null;
+    }
 }

@@ -21,6 +21,16 @@ public interface Request extends CallerDetails {
         return List.of();
     }
 
+    /** The host that an HTTP request was sent to. */
+    default @Nullable String host() {
+        return null;
+    }
+
+    /** The query of an HTTP request, as it was sent. */
+    default @Nullable String query() {
+        return null;
+    }
+
     /** The id of its live session. */
     default @Nullable String session() {
         return null;

@@ -6,7 +6,6 @@ import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.call.GuardedCall;
 import dev.forge.idempotent.call.Operation;
 import dev.forge.idempotent.call.Run;
-import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.key.CallKey;
@@ -41,7 +40,7 @@ abstract class ReleasedKey {
     final KeyRule rule;
     private final String application;
     private final Hasher hasher;
-    private final SingletonSupplier<Caller> caller = SingletonSupplier.of(this::callerInScope);
+    private final SingletonSupplier<ReleasedCaller> caller = SingletonSupplier.of(this::callerInScope);
     private final SingletonSupplier<Optional<Digests>> digests = SingletonSupplier.of(() -> unlessRefused(this::make));
 
     ReleasedKey(Inputs call, String application, Hasher hasher) {
@@ -60,7 +59,7 @@ abstract class ReleasedKey {
     /** Whether the record of a step names this run as its parent. */
     abstract boolean isOfRun(StoredRecord record, Run run);
 
-    abstract Caller findCaller();
+    abstract ReleasedCaller findCaller();
 
     abstract List<Object> tokenHolders();
 
@@ -93,12 +92,12 @@ abstract class ReleasedKey {
                 .isPresent();
     }
 
-    final Caller caller() {
+    final ReleasedCaller caller() {
         return caller.obtain();
     }
 
-    private Caller callerInScope() {
-        return rule.scope() == Scope.SHARED && rule.source() != KeySource.TOKEN ? Caller.NOBODY : findCaller();
+    private ReleasedCaller callerInScope() {
+        return rule.scope() == Scope.SHARED && rule.source() != KeySource.TOKEN ? ReleasedCaller.NOBODY : findCaller();
     }
 
     private Digests make() {
@@ -139,7 +138,7 @@ abstract class ReleasedKey {
     }
 
     private Digest derived(String tag, @Nullable Object content) {
-        Caller who = caller();
+        ReleasedCaller who = caller();
         return hasher.digest(
                 route(),
                 call.entry().group(),

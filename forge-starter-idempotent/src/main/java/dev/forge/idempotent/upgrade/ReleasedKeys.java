@@ -59,8 +59,7 @@ record ReleasedKeys(
         List<Lookup> all = new ArrayList<>(2);
         for (ReleasedKey format : formats) {
             for (Lookup each : format.lookups(run, place)) {
-                if (!claimsPlainKey
-                        || !(each.key().equals(today.digest()) || each.key().equals(today.verbatim()))) {
+                if (!claimsPlainKey || !today.digests().contains(each.key())) {
                     all.add(each);
                 }
             }
@@ -72,7 +71,7 @@ record ReleasedKeys(
     public StoredRecord translate(StoredRecord record) {
         Fingerprint stored = record.fingerprint();
         Fingerprint now = today.fingerprint();
-        Fingerprint then = now.matches(stored)
+        Fingerprint then = today.kind() == KeyKind.DERIVED || now.matches(stored)
                 ? null
                 : formatOf(record).flatMap(ReleasedKey::fingerprint).orElse(null);
         if (then == null) {

@@ -72,12 +72,13 @@ public final class UpgradeConfiguration {
         String application = keys.application();
         List<ValueView> views = viewBeans.orderedStream().toList();
         Hasher hasher = new Hasher(views);
+        ReleasedCallers then =
+                new ReleasedCallers(callers.resolver(), callers.idHeaders(), callers.credentialHeaders());
         List<Function<ReleasedKey.Inputs, ReleasedKey>> formats = new ArrayList<>();
-        formats.add(call -> new Version2(call, application, keys.basePackage(), hasher));
+        formats.add(call -> new Version2(call, application, keys.basePackage(), hasher, then));
         if (upgrade.enabled()) {
             Hasher literal = Hasher.literal(views);
-            Version1Callers then =
-                    new Version1Callers(callers.resolver(), callers.idHeaders(), callers.credentialHeaders());
+
             formats.add(call -> new Version1(call, application, literal, then, keys));
         }
         Duration life = Collections.max(List.of(

@@ -1,7 +1,6 @@
 package dev.forge.idempotent.upgrade;
 
 import dev.forge.idempotent.call.Run;
-import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.caller.SpringSecurity;
 import dev.forge.idempotent.codec.hash.Hasher;
@@ -35,11 +34,11 @@ import org.springframework.web.bind.annotation.RequestHeader;
  */
 final class Version1 extends ReleasedKey {
 
-    private final Version1Callers callers;
+    private final ReleasedCallers callers;
     private final @Nullable Request request;
     private final @Nullable Principal user = SpringSecurity.user();
 
-    Version1(Inputs call, String application, Hasher hasher, Version1Callers callers, KeyFactory keys) {
+    Version1(Inputs call, String application, Hasher hasher, ReleasedCallers callers, KeyFactory keys) {
         super(call, application, hasher);
         this.callers = callers;
         this.request = requestOf(call.entry(), keys);
@@ -95,8 +94,8 @@ final class Version1 extends ReleasedKey {
     }
 
     @Override
-    Caller findCaller() {
-        return callers.of(user, request);
+    ReleasedCaller findCaller() {
+        return callers.inVersion1(user, request);
     }
 
     @Override

@@ -2,7 +2,6 @@ package dev.forge.idempotent.upgrade;
 
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.call.Run;
-import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.key.KeyKind;
@@ -21,13 +20,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Version 2 of the stored format, of release 0.2. Most calls have the same key today. A step's derived key belonged to its
- * parent's key and not to one run of it, and a PUT or DELETE was kept as the latest change to its resource.
+ * parent's key and not to one run of it, and a PUT or DELETE was kept as the latest change to its resource. An
+ * operation's name did not belong to the base package, and a login in an unlisted header was in no derived key.
  */
 final class Version2 extends ReleasedKey {
 
     static final int MARK = 0x5EC0D;
 
     private final @Nullable String basePackage;
+    private final ReleasedCallers callers;
 
     /** The keys that the call had as a step that its parent owned. */
     private volatile @Nullable Digests owned;
@@ -54,9 +55,10 @@ final class Version2 extends ReleasedKey {
         }
     }
 
-    Version2(Inputs call, String application, @Nullable String basePackage, Hasher hasher) {
+    Version2(Inputs call, String application, @Nullable String basePackage, Hasher hasher, ReleasedCallers callers) {
         super(call, application, hasher);
         this.basePackage = basePackage;
+        this.callers = callers;
     }
 
     @Override
@@ -100,7 +102,7 @@ final class Version2 extends ReleasedKey {
         if (!isChange(own) || !(call.today().request() instanceof RequestView request)) {
             return null;
         }
-        Caller who = caller();
+        ReleasedCaller who = caller();
         Digest key =
                 digest("resource", Arrays.asList(who.identity(), who.credentials(), who.address()), request.segments());
         return new Lookup(key, latest -> {
@@ -164,18 +166,18 @@ final class Version2 extends ReleasedKey {
     }
 
     @Override
-    Caller findCaller() {
-        return call.today().caller();
+    ReleasedCaller findCaller() {
+        return callers.inVersion2(call.today().caller(), call.today().request());
     }
 
     @Override
     List<Object> tokenHolders() {
-        return List.of();
+        return callers.holders(caller(), call.today().request());
     }
 
     @Override
     Digest operation() {
-        return rule.operation();
+        return ofOperation(rule.name());
     }
 
     @Override

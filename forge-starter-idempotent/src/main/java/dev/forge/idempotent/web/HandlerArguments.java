@@ -3,6 +3,7 @@ package dev.forge.idempotent.web;
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.caller.RequestHeaders;
 import dev.forge.idempotent.key.ClientKey;
 import dev.forge.idempotent.spi.GuardedMethod;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.http.HttpEntity;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -30,21 +32,13 @@ import org.springframework.web.bind.annotation.RequestPart;
 /** What a handler's arguments say about the request: which parts of it they hold, and which of them do not count. */
 final class HandlerArguments {
 
-    /** Annotations from these packages do not stand for an argument resolver of the application's. */
-    private static final List<String> KNOWN_ANNOTATIONS = List.of(
-            "org.springframework.",
-            "org.springdoc.",
-            "org.hibernate.",
-            "jakarta.",
-            "io.swagger.",
-            "dev.forge.idempotent.Idem");
-
     private final GuardedMethod method;
     private final SingletonSupplier<List<HandlerParameter>> counted;
     private final Set<String> ignoredParameters = new HashSet<>();
     private final Set<String> ignoredParts = new HashSet<>();
     private final boolean takesRawRequest;
     private final boolean takesBody;
+    private final boolean countsBody;
     private final boolean digestsBody;
     private final boolean hasOwnResolver;
 
@@ -66,10 +60,11 @@ final class HandlerArguments {
         takesRawRequest =
                 parameters.stream().map(MethodParameter::getParameterType).anyMatch(WebType.REQUEST::includes);
         takesBody = parameters.stream().anyMatch(HandlerParameter::isBody);
+        countsBody = counting.stream().anyMatch(HandlerParameter::isBody);
         digestsBody = counting.stream().anyMatch(HandlerParameter::readsBodyIntoObject)
                 && (!method.hasBusinessKey()
                         || method.annotation().fingerprint().isEmpty());
-        hasOwnResolver = parameters.stream().anyMatch(HandlerArguments::isOwnResolvers);
+        hasOwnResolver = parameters.stream().anyMatch(HandlerParameter::isOwnResolvers);
     }
 
     /** The query and form parameters that {@link IdempotentIgnore} leaves out. */
@@ -116,6 +111,38 @@ final class HandlerArguments {
         return differs ? withRest(values, request) : null;
     }
 
+    /**
+     * The request as it was sent, without the arguments that the server supplied. Those can be made of any part of it, so
+     * its headers count too. Null if there are none, or if the request is not known in full.
+     */
+    @Nullable
+    Object withoutState(@Nullable Object[] arguments, RequestView request) {
+        if (counted().stream().noneMatch(HandlerParameter::isState) || !isBodyKnown(request)) {
+            return null;
+        }
+        List<@Nullable Object> values = new ArrayList<>();
+        for (HandlerParameter parameter : counted()) {
+            Object sent = sentFor(parameter, request);
+            values.add(sent != null || parameter.isState() ? sent : bodyOf(arguments[parameter.index()]));
+        }
+        return List.of(values, request.target(), uploadsOf(request), new RequestHeaders(request).besideTheLogin());
+    }
+
+    /** A resolver may have read the body, and then only its argument holds that. */
+    private boolean isBodyKnown(RequestView request) {
+        if (request.isMultipart()) {
+            return !partsOf(request).isEmpty();
+        }
+        List<String> length = request.headers(HttpHeaders.CONTENT_LENGTH);
+        return countsBody
+                || (!takesBody && (request.hasForm() || !hasOwnResolver))
+                || (length.isEmpty()
+                        ? request.headers(HttpHeaders.CONTENT_TYPE).isEmpty()
+                                && request.headers(HttpHeaders.TRANSFER_ENCODING)
+                                        .isEmpty()
+                        : length.equals(List.of("0")));
+    }
+
     static RuntimeException unseenBody(String label) {
         return ClientKey.explained(
                 ErrorCode.KEY_INVALID.exception("No argument of " + label + " holds the request's body, so it cannot"
@@ -133,7 +160,7 @@ final class HandlerArguments {
                 request.isMultipart() && partsOf(request).isEmpty()
                         ? null
                         : List.of(request.target(), request.alsoBoundTo(parameter.names()), uploadsOf(request));
-            case OTHER -> null;
+            case STATE, OTHER -> null;
         };
     }
 
@@ -210,7 +237,7 @@ final class HandlerArguments {
     private static boolean counts(MethodParameter parameter, List<String> keyHeaders) {
         boolean detail = WebType.REQUEST_DETAIL.includes(parameter.getParameterType())
                 && !HandlerParameter.isAssigned(parameter)
-                && !isOwnResolvers(parameter);
+                && !HandlerParameter.isOwnResolvers(parameter);
         return !detail
                 && !HandlerParameter.isModel(parameter)
                 && !HandlerParameter.isHeaders(
@@ -230,11 +257,5 @@ final class HandlerArguments {
                 parameter.getParameterType(),
                 field -> ignoredParameters.add(field.getName()),
                 field -> AnnotatedElementUtils.hasAnnotation(field, IdempotentIgnore.class));
-    }
-
-    private static boolean isOwnResolvers(MethodParameter parameter) {
-        return Arrays.stream(parameter.getParameterAnnotations())
-                .map(annotation -> annotation.annotationType().getName())
-                .anyMatch(name -> KNOWN_ANNOTATIONS.stream().noneMatch(name::startsWith));
     }
 }

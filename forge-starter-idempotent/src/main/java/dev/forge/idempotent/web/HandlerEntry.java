@@ -3,6 +3,7 @@ package dev.forge.idempotent.web;
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.KeySource;
+import dev.forge.idempotent.caller.Evidence;
 import dev.forge.idempotent.key.ClientKey;
 import dev.forge.idempotent.spi.Call;
 import dev.forge.idempotent.spi.Completion;
@@ -97,6 +98,11 @@ public abstract class HandlerEntry implements EntryPoint {
     @Override
     public final @Nullable Object verbatim() {
         return handler.arguments().verbatim(arguments, request);
+    }
+
+    @Override
+    public final @Nullable Object withoutState() {
+        return handler.arguments().withoutState(arguments, request);
     }
 
     @Override
@@ -202,7 +208,8 @@ public abstract class HandlerEntry implements EntryPoint {
                 // As a value, so that the application's codec can encrypt it.
                 Result stored = completion.encode(
                         response.without(handler.registry()::isCredential).toBytes(), byte[].class);
-                return stored.kind() == Result.Kind.VALUE ? new Result(Result.Kind.RESPONSE, stored.bytes()) : stored;
+                Result kept = response.isBare() ? Evidence.strip(stored) : stored;
+                return kept.kind() == Result.Kind.VALUE ? new Result(Result.Kind.RESPONSE, kept.bytes()) : kept;
             }
             if (recording.loss() == Loss.NO_ROOM) {
                 throw new IOException("the large responses on their way to the store take a sixteenth of the heap");

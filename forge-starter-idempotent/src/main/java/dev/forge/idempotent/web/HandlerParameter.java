@@ -3,6 +3,7 @@ package dev.forge.idempotent.web;
 import java.lang.annotation.Annotation;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -17,10 +18,13 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 import org.springframework.web.bind.annotation.BindParam;
 import org.springframework.web.bind.annotation.ModelAttribute;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestAttribute;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RequestPart;
+import org.springframework.web.bind.annotation.SessionAttribute;
 
 /**
  * What one parameter of a handler is made of.
@@ -29,12 +33,23 @@ import org.springframework.web.bind.annotation.RequestPart;
  */
 record HandlerParameter(int index, Source source, Set<String> names) {
 
-    /** But for {@link #OTHER}, a constructor of the application's makes the argument, and may put the time into it. */
+    /** Annotations from these packages do not stand for an argument resolver of the application's. */
+    private static final List<String> KNOWN_ANNOTATIONS = List.of(
+            "org.springframework.",
+            "org.springdoc.",
+            "org.hibernate.",
+            "jakarta.",
+            "io.swagger.",
+            "dev.forge.idempotent.Idem");
+
+    /** For the first three, a constructor of the application's makes the argument, and may put the time into it. */
     enum Source {
         BODY,
         PART,
         /** An object that Spring binds to the query and the form. */
         FORM,
+        /** What the server supplies: from the model, the session, an attribute, a converter or its own resolver. */
+        STATE,
         OTHER
     }
 
@@ -52,10 +67,38 @@ record HandlerParameter(int index, Source source, Set<String> names) {
         }
         if (plain || isAssigned(parameter) || !isBound.test(parameter)) {
             return new HandlerParameter(
-                    index, Source.OTHER, plain ? Set.of(nameOf(parameter, RequestParam.class)) : Set.of());
+                    index,
+                    isSupplied(parameter, plain) ? Source.STATE : Source.OTHER,
+                    plain ? Set.of(nameOf(parameter, RequestParam.class)) : Set.of());
         }
         return new HandlerParameter(
                 index, Source.FORM, propertiesOf(WebType.WRAPPER.includes(type.toClass()) ? type.getGeneric() : type));
+    }
+
+    boolean isState() {
+        return source == Source.STATE;
+    }
+
+    private static boolean isSupplied(MethodParameter parameter, boolean plain) {
+        if (parameter.hasParameterAnnotation(SessionAttribute.class)
+                || parameter.hasParameterAnnotation(RequestAttribute.class)) {
+            return true;
+        }
+        if (isAssigned(parameter)) {
+            // Spring Data's converter loads an entity for a path variable or a parameter.
+            return !plain
+                    && !Map.class.isAssignableFrom(parameter.getParameterType())
+                    && (parameter.hasParameterAnnotation(PathVariable.class)
+                            || parameter.hasParameterAnnotation(RequestParam.class));
+        }
+        return !plain || parameter.hasParameterAnnotation(ModelAttribute.class) || isOwnResolvers(parameter);
+    }
+
+    /** Whether it has an annotation that may stand for an argument resolver of the application's. */
+    static boolean isOwnResolvers(MethodParameter parameter) {
+        return Arrays.stream(parameter.getParameterAnnotations())
+                .map(annotation -> annotation.annotationType().getName())
+                .anyMatch(name -> KNOWN_ANNOTATIONS.stream().noneMatch(name::startsWith));
     }
 
     static boolean isBody(MethodParameter parameter) {

@@ -49,6 +49,14 @@ public record Response(int status, Map<String, List<String>> headers, byte[] bod
         }
     }
 
+    /** Whether it says nothing but its status, and so can be no user's own. */
+    boolean isBare() {
+        return body.length == 0
+                && headers.keySet().stream()
+                        .map(name -> name.toLowerCase(Locale.ROOT))
+                        .allMatch(name -> NEVER_STORED.contains(name) || name.equals("content-type"));
+    }
+
     Response without(Predicate<String> header) {
         Map<String, List<String>> kept = new LinkedHashMap<>(headers);
         kept.keySet().removeIf(header);

@@ -59,26 +59,41 @@ class CallerFinderTest {
 
     @Test
     void callWithNoCallerIsLostInAWebApplicationAlone() {
-        assertThat(alone(() -> web.of(null))).isEqualTo(Caller.LOST);
-        assertThat(alone(() -> new Marked().other(() -> web.of(null)))).isEqualTo(Caller.LOST);
+        assertThat(alone(this::isLost)).isTrue();
+        assertThat(alone(() -> new Marked().other(this::isLost))).isTrue();
         assertThat(new CallerFinder(null, () -> null, List.of(), List.of()).of(null))
                 .isEqualTo(Caller.NOBODY);
     }
 
     @Test
     void listenersAndJobsAreNobody() {
-        CompletableFuture<Caller> heard = new CompletableFuture<>();
+        CompletableFuture<Boolean> heard = new CompletableFuture<>();
         MessageListener unannotated = new MessageListener() {
             @Override
             public void onMessage(Message message) {
-                heard.complete(web.of(null));
+                heard.complete(isLost());
             }
         };
-        unannotated.onMessage(new Message(new byte[0]));
+        new Thread(() -> unannotated.onMessage(new Message(new byte[0]))).start();
 
         assertThat(List.of(
-                        heard.join(), new Marked().job(() -> web.of(null)), new Marked().listener(() -> web.of(null))))
-                .containsOnly(Caller.NOBODY);
+                        heard.join(),
+                        alone(() -> new Marked().job(this::isLost)),
+                        alone(() -> new Marked().listener(this::isLost))))
+                .containsOnly(false);
+    }
+
+    @Test
+    void jobIsRecognisedOnlyWhileItsCallIsOnItsThread() {
+        Caller asked = alone(() -> new Marked().job(() -> {
+            Caller caller = web.of(null);
+            assertThat(caller.lost().getAsBoolean()).isFalse();
+            return caller;
+        }));
+        Caller unasked = alone(() -> new Marked().job(() -> web.of(null)));
+
+        assertThat(asked.lost().getAsBoolean()).isFalse();
+        assertThat(new Marked().job(unasked.lost()::getAsBoolean)).isTrue();
     }
 
     @Test
@@ -90,11 +105,11 @@ class CallerFinderTest {
                             bare.loadClass(Incomplete.class.getName()),
                             "run",
                             MethodType.methodType(Object.class, Supplier.class));
-            Supplier<Caller> call = () -> web.of(null);
+            Supplier<Boolean> call = this::isLost;
             @SuppressWarnings("unchecked")
             Function<Object, Object> through = MethodHandleProxies.asInterfaceInstance(Function.class, run);
 
-            assertThat(alone(() -> through.apply(call))).isEqualTo(Caller.LOST);
+            assertThat(alone(() -> through.apply(call))).isEqualTo(true);
         }
     }
 
@@ -102,9 +117,9 @@ class CallerFinderTest {
     void jobIsCarriedOnlyWhereItIsAskedFor() {
         assertThat(new Marked().job(() -> ThreadContext.callerOf(null, null, false)))
                 .isNull();
-        CarriedCaller.swap(new Marked().job(() -> ThreadContext.callerOf(null, null, true)));
-
-        assertThat(web.of(null)).isEqualTo(Caller.NOBODY);
+        CarriedCaller job = alone(() -> new Marked().job(() -> ThreadContext.callerOf(null, null, true)));
+        assertThat(alone(() -> CarriedCaller.swap(job) == null && !isLost())).isTrue();
+        CarriedCaller.swap(job);
         assertThat(CarriedCaller.currentRequest()).isNull();
     }
 
@@ -117,6 +132,10 @@ class CallerFinderTest {
 
         assertThat(CarriedCaller.currentRequest()).isSameAs(request);
         assertThat(web.of(request).identity()).isEqualTo("ann");
+    }
+
+    private boolean isLost() {
+        return web.of(null).lost().getAsBoolean();
     }
 
     private static <T> T alone(Supplier<T> call) {

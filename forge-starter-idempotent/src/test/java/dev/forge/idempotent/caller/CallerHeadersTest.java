@@ -10,6 +10,7 @@ import dev.forge.idempotent.spi.Request;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -41,9 +42,9 @@ class CallerHeadersTest {
                 "AWSELBAuthSessionCookie-0"
             })
     void loginCookieAloneCounts(String name) {
-        assertThat(of("cookie: lang=en; " + name + "=ann"))
-                .isEqualTo(of("cookie: " + name + "=ann", "cookie: lang=fr"))
-                .isNotEqualTo(of("cookie: lang=en; " + name + "=bob"));
+        assertThat(inKeys("cookie: lang=en; " + name + "=ann"))
+                .isEqualTo(inKeys("cookie: " + name + "=ann", "cookie: lang=fr"))
+                .isNotEqualTo(inKeys("cookie: lang=en; " + name + "=bob"));
     }
 
     @ParameterizedTest
@@ -59,14 +60,14 @@ class CallerHeadersTest {
                 "x-user-id: 7"
             })
     void whatIsNoLoginDoesNotHideAnUnknownOne(String header) {
-        assertThat(of(header, "cookie: uid=ann; _ga=1"))
-                .isEqualTo(of(header, "cookie: _ga=2; AWSALB=2;uid=ann"))
-                .isNotEqualTo(of(header, "cookie: uid=bob; _ga=1"));
+        assertThat(inKeys(header, "cookie: uid=ann; _ga=1"))
+                .isEqualTo(inKeys(header, "cookie: _ga=2; AWSALB=2;uid=ann"))
+                .isNotEqualTo(inKeys(header, "cookie: uid=bob; _ga=1"));
     }
 
     @Test
     void visitorWithOnlyWellKnownCookiesIsAnonymous() {
-        assertThat(of("cookie: _ga=1; AWSALB=1; ;")).isEqualTo(of());
+        assertThat(inKeys("cookie: _ga=1; AWSALB=1; ;")).isEqualTo(inKeys());
     }
 
     @Test
@@ -76,7 +77,36 @@ class CallerHeadersTest {
         assertThat(ann.proof())
                 .isNotEqualTo(of("accesstoken: bob", "cookie: lang=en; _ga=2").proof())
                 .isNotEqualTo(of("accesstoken: ann", "cookie: lang=fr").proof());
-        assertThat(ann.address()).as("which keeps a derived key from replaying").isNotNull();
+    }
+
+    @Test
+    void whatLooksLikeALoginCountsBesideAnyCredential() {
+        for (String login : List.of("blade-auth: ", "cookie: userTicket=", "x-forwarded-user: ")) {
+            for (String shared : List.of("authorization: Basic app", "x-user-id: 7")) {
+                assertThat(inKeys(shared, login + "ann")).isNotEqualTo(inKeys(shared, login + "bob"));
+            }
+        }
+        CallerFinder noCookies = new CallerFinder(null, () -> null, List.of(), List.of());
+        assertThat(noCookies.of(sent("cookie: lang=en; sid=ann")).proof())
+                .isEqualTo(Map.of("cookie", List.of("sid=ann")));
+    }
+
+    @Test
+    void onlyAHeaderThatNamesATenantIsPartOfTheIdentity() {
+        Caller caller = of("tenantcode: a", "x-tenant-token: t", "x-tenant-domain: d", "x-tenant-timestamp: 1");
+
+        assertThat(caller.identity()).isEqualTo(Map.of("tenantcode", List.of("a")));
+        assertThat(caller.proof()).isEqualTo(Map.of("x-tenant-token", List.of("t"), "x-tenant-domain", List.of("d")));
+    }
+
+    @Test
+    void onlyAResolversNameNeedsNoEvidence() {
+        assertThat(new CallerFinder(request -> "ann", () -> null, List.of(), List.of())
+                        .of(sent())
+                        .isResolved())
+                .isTrue();
+        assertThat(of("satoken: " + tokenOf(StpUtil.getStpLogic(), "ann")).isResolved())
+                .isFalse();
     }
 
     @Test
@@ -124,6 +154,11 @@ class CallerHeadersTest {
         String token = UUID.randomUUID().toString();
         type.saveTokenToIdMapping(token, user, 600);
         return token;
+    }
+
+    private List<Object> inKeys(String... headers) {
+        Caller caller = of(headers);
+        return Arrays.asList(caller.identity(), caller.proof(), caller.address());
     }
 
     private Caller of(String... headers) {

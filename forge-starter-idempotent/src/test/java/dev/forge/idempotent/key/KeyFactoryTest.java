@@ -128,15 +128,42 @@ class KeyFactoryTest {
     }
 
     @Test
+    void applicationsWithNoNameKeepTheirOperationsApart() {
+        Digest ofOwnMethod = keys(null).operation("com.shop.Till.pay()");
+        basePackage = "com.bank";
+        Digest ofBank = keys(null).operation("pay");
+        basePackage = "com.shop";
+
+        assertThat(keys(null).operation("pay")).isNotEqualTo(ofBank);
+        assertThat(keys(null).operation("com.shop.Till.pay()")).isEqualTo(ofOwnMethod);
+    }
+
+    @Test
+    void identicalRequestIsTheSameWhateverTheServerSupplied() {
+        record Loaded(List<String> clientKeys, Object withoutState) implements EntryPoint {}
+        CallKey first = key(Http.of("a"), new Plain(5), new Loaded(List.of(), "form"));
+        CallKey changed = key(Http.of("a"), new Plain(6), new Loaded(List.of(), "form"));
+        CallKey keyed = key(Http.of("a"), new Plain(5), new Loaded(List.of("k"), "form"));
+
+        assertThat(first.digests())
+                .containsExactly(changed.digests().get(0), derived(Http.of("a")).digest());
+        assertThat(keyed.digests()).containsExactly(keyed.digest());
+        assertThat(keyed.fingerprint()
+                        .matches(key(Http.of("a"), new Plain(6), new Loaded(List.of("k"), "form"))
+                                .fingerprint()))
+                .isTrue();
+    }
+
+    @Test
     void keysOfAHandlerBelongToItsRouteUnlessItHasAName() {
         KeyFactory keys = keys(Http.of("a"));
         for (List<String> sent : List.of(List.<String>of(), List.of("k"))) {
             Routed entry = new Routed("POST /a", sent, null, null);
             KeyRule pay = keys.rule("pay", "pay", source, scope, true);
             KeyRule renamed = keys.rule("charge", "charge", source, scope, true);
-            Digest key =
-                    keys.of(pay.unnamed(pay.operation()), new Plain(5), entry).digest();
-            assertThat(keys.of(renamed.unnamed(renamed.operation()), new Plain(5), entry)
+            Digest key = keys.of(pay.unnamed("pay", pay.operation()), new Plain(5), entry)
+                    .digest();
+            assertThat(keys.of(renamed.unnamed("charge", renamed.operation()), new Plain(5), entry)
                             .digest())
                     .isEqualTo(key);
             assertThat(keys.of(pay, new Plain(5), entry).digest()).isNotEqualTo(key);
@@ -169,7 +196,7 @@ class KeyFactoryTest {
     @Test
     void keysNeverChange() {
         KeyFactory keys = keys(Http.of("a"));
-        KeyRule rule = keys.rule("pay", "pay", source, scope, true).unnamed(keys.operation("pay()"));
+        KeyRule rule = keys.rule("pay", "pay", source, scope, true).unnamed("pay()", keys.operation("pay()"));
         CallKey derived = keys.of(rule, new Plain(5), new Routed("POST /a", List.of(), null, "bytes"));
         CallKey client = keys.of(rule, new Plain(5), new Routed("POST /a", List.of("k"), null, "bytes"));
         assertThat(Stream.of(
@@ -294,11 +321,11 @@ class KeyFactoryTest {
     }
 
     @Test
-    void headerThatLooksLikeALoginMakesAConflictButNoOtherKey() {
+    void headerThatLooksLikeALoginMakesAConflictOrAnotherDerivedKey() {
         CallKey first = key(Http.of(null, "accesstoken", "1"), new Plain(5), Sent.key("k"));
         assertConflict(first, key(Http.of(null, "accesstoken", "2"), new Plain(5), Sent.key("k")));
         assertThat(derived(Http.of(null, "accesstoken", "1")).digest())
-                .isEqualTo(derived(Http.of(null, "accesstoken", "2")).digest());
+                .isNotEqualTo(derived(Http.of(null, "accesstoken", "2")).digest());
     }
 
     @Test

@@ -6,7 +6,6 @@ import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.call.Operation;
-import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.caller.CallerFinder;
 import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.key.KeyFactory;
@@ -88,8 +87,8 @@ class ReleasedKeysTest {
 
     private final CallerFinder today = new CallerFinder(null, () -> null, IDS, CREDENTIALS);
     private final KeyFactory keys = new KeyFactory("shop", null, HASHER, today, List.of());
-    private final Version1Callers callers =
-            new Version1Callers(today.resolver(), today.idHeaders(), today.credentialHeaders());
+    private final ReleasedCallers callers =
+            new ReleasedCallers(today.resolver(), today.idHeaders(), today.credentialHeaders());
 
     private ReleasedKey.Inputs call(KeyRule rule, KeyInputs inputs, EntryPoint entry) {
         Operation operation = new Operation("pay", rule, Mode.AUTO, null, false, null, null, List.of(), "", false);
@@ -106,7 +105,7 @@ class ReleasedKeysTest {
     private ReleasedKey inVersion2(String... clientKey) {
         KeyRule rule = keys.unnamed(keys.rule("pay", "pay", KeySource.AUTO, Scope.AUTO, true), "pay", "pay()");
         Sent entry = new Sent(new Http("a", Map.of()), List.of(clientKey), null, null, null, "POST /a", "bytes");
-        return new Version2(call(rule, Five.PLAIN, entry), keys.application(), keys.basePackage(), HASHER);
+        return new Version2(call(rule, Five.PLAIN, entry), keys.application(), keys.basePackage(), HASHER, callers);
     }
 
     @Test
@@ -130,8 +129,8 @@ class ReleasedKeysTest {
     @Test
     void version1CountsEveryCookieAndOnlyListedTenants() {
         Http request = new Http(null, Map.of("cookie", "_ga=1; satoken=x", "tenantcode", "a", "x-tenant-id", "b"));
-        assertThat(callers.of(null, request))
-                .isEqualTo(Caller.known(
+        assertThat(callers.inVersion1(null, request))
+                .isEqualTo(ReleasedCaller.known(
                         Map.of("x-tenant-id", List.of("b")), Map.of("cookie", List.of("_ga=1; satoken=x"))));
     }
 

@@ -161,6 +161,17 @@ final class ReactiveRequestView extends RequestView {
     }
 
     @Override
+    public String host() {
+        // A name with an underscore is no host to java.net.URI.
+        return Objects.toString(request.getURI().getRawAuthority(), "");
+    }
+
+    @Override
+    public @Nullable String query() {
+        return request.getURI().getRawQuery();
+    }
+
+    @Override
     public String method() {
         return request.getMethod().name();
     }

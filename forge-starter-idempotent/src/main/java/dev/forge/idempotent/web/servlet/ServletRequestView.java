@@ -97,6 +97,16 @@ class ServletRequestView extends RequestView {
     }
 
     @Override
+    public @Nullable String host() {
+        return request.getServerName();
+    }
+
+    @Override
+    public @Nullable String query() {
+        return request.getQueryString();
+    }
+
+    @Override
     public @Nullable String session() {
         HttpSession session = request.getSession(false);
         return session == null ? null : session.getId();
@@ -167,6 +177,8 @@ class ServletRequestView extends RequestView {
         private final Map<String, Object> attributes = super.attributes();
         private final @Nullable Principal principal = super.principal();
         private final @Nullable String address = super.address();
+        private final @Nullable String host = super.host();
+        private final @Nullable String query = super.query();
         private final @Nullable String session = super.session();
         private final String method = super.method();
         private final PathContainer path = super.path();
@@ -212,6 +224,16 @@ class ServletRequestView extends RequestView {
         @Override
         public @Nullable String address() {
             return address;
+        }
+
+        @Override
+        public @Nullable String host() {
+            return host;
+        }
+
+        @Override
+        public @Nullable String query() {
+            return query;
         }
 
         @Override

@@ -14,11 +14,16 @@ final class RawRequest implements AutoCloseable {
     private final Socket socket;
 
     RawRequest(Http http, String path, String headers) throws IOException {
+        this(http, path, "shop", headers);
+    }
+
+    RawRequest(Http http, String path, String host, String headers) throws IOException {
         socket = new Socket(Machine.LOOPBACK, http.port());
         socket.setSoTimeout(60_000);
         socket.setSoLinger(true, 0);
         socket.getOutputStream()
-                .write(("POST " + path + " HTTP/1.1\r\nHost: shop\r\nContent-Length: 0\r\n" + headers + "\r\n\r\n")
+                .write(("POST " + path + " HTTP/1.1\r\nHost: " + host + "\r\nContent-Length: 0\r\n" + headers
+                                + "\r\n\r\n")
                         .getBytes(UTF_8));
     }
 
