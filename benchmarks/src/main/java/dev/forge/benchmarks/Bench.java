@@ -1,19 +1,29 @@
 package dev.forge.benchmarks;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.test.RedisServer;
 import io.lettuce.core.FlushMode;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.sync.RedisCommands;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
+import java.net.Socket;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
@@ -47,8 +57,11 @@ final class Bench implements AutoCloseable {
     private final RedisClient direct = RedisClient.create(RedisURI.create(redis.host(), redis.port()));
     private final RedisCommands<String, String> admin = direct.connect().sync();
 
-    final ConfigurableApplicationContext guarded =
-            start(GUARD, Map.of(), Orders.class, TwoScripts.class, OneCommand.class);
+    private volatile Clock calendar = Clock.systemUTC();
+
+    /** On Spring MVC, with no setting of the starter's. */
+    final ConfigurableApplicationContext guarded = Endpoints.start(this, GUARD, false, Map.of(), Forms.class);
+
     final Orders orders = guarded.getBean(Orders.class);
     final TwoScripts baseline = guarded.getBean(TwoScripts.class);
     final OneCommand oneCommand = guarded.getBean(OneCommand.class);
@@ -97,10 +110,44 @@ final class Bench implements AutoCloseable {
                 .sources(AutoConfigured.class)
                 .properties(all)
                 .environment(overriding(properties))
-                .initializers(context -> context.getBeanFactory().registerSingleton("executions", executions))
+                .initializers(context -> {
+                    context.getBeanFactory().registerSingleton("executions", executions);
+                    context.getBeanFactory().registerSingleton("time", time());
+                })
                 .run();
         applications.add(application);
         return application;
+    }
+
+    private TimeSource time() {
+        InstantSource now = () -> calendar.instant();
+        Clock clock = now.withZone(ZoneOffset.UTC);
+        return () -> clock;
+    }
+
+    /** Takes a turn as two days after the first start, when calls no longer look for the records of earlier releases. */
+    <T> T later(Callable<T> turn) throws Exception {
+        calendar = Clock.offset(Clock.systemUTC(), Duration.ofDays(2));
+        try {
+            return turn.call();
+        } finally {
+            calendar = Clock.systemUTC();
+        }
+    }
+
+    /** How many commands on keys the work sends. Those that a script makes do not count. */
+    long commandsOf(Load.Step work) throws Exception {
+        try (Socket monitor = new Socket(redis.host(), redis.port())) {
+            monitor.getOutputStream().write("MONITOR\r\n".getBytes(UTF_8));
+            BufferedReader lines = new BufferedReader(new InputStreamReader(monitor.getInputStream(), UTF_8));
+            expect("from Redis", lines.readLine(), "+OK");
+            work.run();
+            admin.echo("end of the work");
+            return lines.lines()
+                    .takeWhile(line -> !line.contains("end of the work"))
+                    .filter(line -> line.contains("\"idempotent:") && !line.contains(" lua] "))
+                    .count();
+        }
     }
 
     /** What a suite asks for outranks application.properties. */
@@ -133,7 +180,12 @@ final class Bench implements AutoCloseable {
     void check(long expectedRuns, long expectedRecords) {
         settle();
         expect("executions", executions.take(), expectedRuns);
-        expect("records", records(), expectedRecords);
+        expectRecords(records(), expectedRecords);
+    }
+
+    /** There can be one more, since the starter puts its marker of the first start back twice a minute. */
+    static void expectRecords(long actual, long expected) {
+        expect("records", actual == expected + 1 ? expected : actual, expected);
     }
 
     long records() {

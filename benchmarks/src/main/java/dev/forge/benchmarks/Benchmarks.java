@@ -16,13 +16,16 @@ public final class Benchmarks {
 
     public static void main(String[] arguments) {
         Map<String, Suite> suites = new LinkedHashMap<>();
+        suites.put("handlers", HandlerSuite::run);
         suites.put("calls", CallSuite::run);
         suites.put("interfaces", InterfaceSuite::run);
         suites.put("cluster", Cluster::run);
         suites.put("latency", LatencySuite::run);
         suites.put("conditions", ConditionSuite::run);
+        suites.put("memory", SizeSuite::memory);
         suites.put("sizes", SizeSuite::run);
-        suites.put("http", HttpSuite::run);
+        suites.put("bodies", LargeBodies::run);
+        suites.put("unguarded", HandlerSuite::unguarded);
         suites.put("listeners", ListenerSuite::run);
         suites.put("stream", StreamSuite::run);
         suites.put("rpc", RpcSuite::run);

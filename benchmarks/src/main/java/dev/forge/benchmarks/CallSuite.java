@@ -5,14 +5,12 @@ import java.lang.management.ManagementFactory;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 
-/** The annotated method beside the baseline and the libraries. */
+/** A service on the threads of a pool in a web application, beside the baseline and the libraries. */
 final class CallSuite {
 
     private static final int KNOWN_ORDERS = 10_000;
@@ -24,14 +22,14 @@ final class CallSuite {
     private CallSuite() {}
 
     static void run(Bench bench) throws Exception {
-        for (int threads : new int[] {64, 200, 16, 4, 1}) {
+        for (int threads : new int[] {64, 4, 1}) {
             turns(
                             bench,
                             "first calls, " + threads + " threads",
                             "calls/s",
                             side -> firstCalls(bench, Load.of(threads), side))
-                    .side("one command", () -> firstCalls(bench, Load.of(threads), bench.oneCommand::pay))
-                    .warmUps(threads == 64 ? 12 : 1)
+                    .reference("one command", () -> firstCalls(bench, Load.of(threads), bench.oneCommand::pay))
+                    .warmUps(threads == 64 ? 8 : 1)
                     .run();
         }
         turns(bench, "duplicates, 64 threads", "calls/s", side -> duplicates(bench, side))
@@ -40,7 +38,7 @@ final class CallSuite {
             ThreadFactory virtual = new VirtualThreadTaskExecutor().getVirtualThreadFactory();
             Load load = new Load(1000, virtual, Load.TURN);
             turns(bench, "first calls, 1,000 virtual threads", "calls/s", side -> firstCalls(bench, load, side))
-                    .side("one command", () -> firstCalls(bench, load, bench.oneCommand::pay))
+                    .reference("one command", () -> firstCalls(bench, load, bench.oneCommand::pay))
                     .run();
         }
         turns(bench, "JVM CPU per first call, at 2,000 calls a second", "µs", side -> ownCpu(bench, side))
@@ -51,9 +49,8 @@ final class CallSuite {
                 .run();
     }
 
-    static Map<String, Function<Order, Receipt>> sides(Bench bench) {
+    static Map<String, Function<Order, Receipt>> references(Bench bench) {
         Map<String, Function<Order, Receipt>> sides = new LinkedHashMap<>();
-        sides.put("ours", bench.orders::replay);
         sides.put("baseline", bench.baseline::pay);
         bench.libraries.forEach(library -> sides.put(library.name(), library::pay));
         return sides;
@@ -61,7 +58,8 @@ final class CallSuite {
 
     private static Turns turns(Bench bench, String title, String unit, Measure measure) {
         Turns turns = new Turns(title, unit);
-        sides(bench).forEach((name, side) -> turns.side(name, () -> measure.of(side)));
+        turns.side("ours", () -> measure.of(bench.orders::replay));
+        references(bench).forEach((name, side) -> turns.reference(name, () -> measure.of(side)));
         return turns;
     }
 
@@ -88,14 +86,13 @@ final class CallSuite {
     }
 
     /** Leaves Redis with the records of the orders that are numbered from zero. */
-    static void fill(Bench bench, Function<Order, ?> side, int orders) {
+    static void fill(Bench bench, Function<Order, ?> side, int orders) throws Exception {
         bench.reset();
-        ForkJoinPool pool = new ForkJoinPool(32);
-        pool.submit(() -> IntStream.range(0, orders)
-                        .parallel()
-                        .forEach(i -> Objects.requireNonNull(side.apply(Order.numbered(i)))))
-                .join();
-        pool.shutdown();
+        Load.of(64).share((first, step) -> {
+            for (int i = first; i < orders; i += step) {
+                Objects.requireNonNull(side.apply(Order.numbered(i)));
+            }
+        });
         bench.check(orders, orders);
     }
 

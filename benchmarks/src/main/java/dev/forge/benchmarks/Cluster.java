@@ -47,7 +47,7 @@ final class Cluster {
                     bench.start(Bench.GUARD, seed, Orders.class, TwoScripts.class)) {
                 new Turns("first calls on a Cluster, 64 threads", "calls/s")
                         .side("ours", () -> turn(bench, shards, application.getBean(Orders.class)::replay))
-                        .side("baseline", () -> turn(bench, shards, application.getBean(TwoScripts.class)::pay))
+                        .reference("baseline", () -> turn(bench, shards, application.getBean(TwoScripts.class)::pay))
                         .warmUps(4)
                         .run();
             }
@@ -62,7 +62,7 @@ final class Cluster {
         shards.forEach(RedisCommands::flushall);
         Load.Done done = Load.of(64).run(() -> Objects.requireNonNull(side.apply(Order.next())));
         bench.check(done.calls(), 0);
-        Bench.expect("records", shards.stream().mapToLong(RedisCommands::dbsize).sum(), done.calls());
+        Bench.expectRecords(shards.stream().mapToLong(RedisCommands::dbsize).sum(), done.calls());
         return done.rate();
     }
 }

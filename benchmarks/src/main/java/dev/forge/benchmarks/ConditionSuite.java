@@ -12,7 +12,7 @@ final class ConditionSuite {
         for (int threads : new int[] {64, 4}) {
             new Turns("a thread that computes on each core, " + threads + " threads", "calls/s")
                     .side("ours", () -> besideOtherWork(bench, threads, bench.orders::replay))
-                    .side("baseline", () -> besideOtherWork(bench, threads, bench.baseline::pay))
+                    .reference("baseline", () -> besideOtherWork(bench, threads, bench.baseline::pay))
                     .run();
         }
     }

@@ -13,6 +13,14 @@ import java.util.Locale;
 /** One kept-alive HTTP connection. The client shares two cores with the server, so it does as little as it can. */
 final class Connection implements AutoCloseable {
 
+    enum Answer {
+        DONE,
+        REPLAYED,
+        REFUSED
+    }
+
+    private record Response(int status, boolean replayed, String body) {}
+
     private final Socket socket;
     private final InputStream in;
 
@@ -22,39 +30,59 @@ final class Connection implements AutoCloseable {
         in = new BufferedInputStream(socket.getInputStream());
     }
 
-    /** Posts the order under its number as the key, and tells whether the answer was a replay. */
-    boolean post(String path, Order order) throws IOException {
-        String body = order.json();
-        socket.getOutputStream()
-                .write(("POST " + path
-                                + " HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nX-User-Id: 7\r\n"
-                                + "Idempotency-Key: " + order.no() + "\r\nContent-Length: " + body.length() + "\r\n\r\n"
-                                + body)
-                        .getBytes(ISO_8859_1));
-        Bench.expect("as the status", line().substring(9, 12), "200");
+    /** @param headers whole lines */
+    Answer postJson(String path, String headers, String json) throws IOException {
+        return post(path, "Content-Type: application/json\r\n" + headers, json);
+    }
+
+    Answer postForm(String path, String form) throws IOException {
+        return post(path, "Content-Type: application/x-www-form-urlencoded\r\nAccept: text/html\r\n", form);
+    }
+
+    String get(String path) throws IOException {
+        Response response = exchange("GET " + path, "", "");
+        Bench.expect("as the status", response.status(), 200);
+        return response.body();
+    }
+
+    private Answer post(String path, String headers, String body) throws IOException {
+        Response response = exchange("POST " + path, headers + "Content-Length: " + body.length() + "\r\n", body);
+        return switch (response.status()) {
+            case 200, 302 -> response.replayed() ? Answer.REPLAYED : Answer.DONE;
+            case 409 -> Answer.REFUSED;
+            default -> throw new IOException(path + " answered " + response);
+        };
+    }
+
+    private Response exchange(String start, String headers, String body) throws IOException {
+        String request = start + " HTTP/1.1\r\nHost: bench\r\nX-User-Id: 7\r\n" + headers + "\r\n" + body;
+        socket.getOutputStream().write(request.getBytes(ISO_8859_1));
+        int status = Integer.parseInt(line().substring(9, 12));
         boolean replayed = false;
-        long length = -1;
+        int length = -1;
         for (String header = line(); !header.isEmpty(); header = line()) {
             String lower = header.toLowerCase(Locale.ROOT);
             replayed |= lower.startsWith("idempotent-replayed:");
-            length = lower.startsWith("content-length:")
-                    ? Long.parseLong(lower.substring(15).trim())
-                    : length;
+            if (lower.startsWith("content-length:")) {
+                length = Integer.parseInt(lower.substring(15).trim());
+            }
         }
-        if (length >= 0) {
-            in.skipNBytes(length);
-        } else {
-            skipChunks();
-        }
-        return replayed;
+        return new Response(status, replayed, length >= 0 ? text(length) : chunks());
     }
 
-    private void skipChunks() throws IOException {
-        long size;
+    private String chunks() throws IOException {
+        StringBuilder body = new StringBuilder();
+        int size;
         do {
-            size = Long.parseLong(line(), 16);
-            in.skipNBytes(size + 2);
+            size = Integer.parseInt(line(), 16);
+            body.append(text(size));
+            in.skipNBytes(2);
         } while (size > 0);
+        return body.toString();
+    }
+
+    private String text(int length) throws IOException {
+        return new String(in.readNBytes(length), ISO_8859_1);
     }
 
     private String line() throws IOException {

@@ -3,6 +3,7 @@ package dev.forge.benchmarks;
 import dev.forge.idempotent.Idempotent;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -23,15 +24,16 @@ final class Endpoints {
         return start(bench, base, reactive, Map.of());
     }
 
-    static ConfigurableApplicationContext start(Bench bench, String base, boolean reactive, Map<String, ?> more) {
+    static ConfigurableApplicationContext start(
+            Bench bench, String base, boolean reactive, Map<String, ?> more, Class<?>... handlers) {
         Map<String, Object> settings = new HashMap<>(more);
         settings.put("spring.main.web-application-type", reactive ? "reactive" : "servlet");
+        Stream<Class<?>> beans =
+                Stream.of(reactive ? Reactive.class : Blocking.class, Orders.class, TwoScripts.class, OneCommand.class);
         return bench.start(
                 base + (reactive ? WEBFLUX : MVC),
                 settings,
-                reactive ? Reactive.class : Blocking.class,
-                TwoScripts.class,
-                OneCommand.class);
+                Stream.concat(beans, Stream.of(handlers)).toArray(Class<?>[]::new));
     }
 
     static int port(ConfigurableApplicationContext application) {
@@ -43,8 +45,10 @@ final class Endpoints {
         private final Executions executions;
         private final TwoScripts baseline;
         private final OneCommand oneCommand;
+        private final Orders orders;
 
-        Blocking(Executions executions, TwoScripts baseline, OneCommand oneCommand) {
+        Blocking(Executions executions, TwoScripts baseline, OneCommand oneCommand, Orders orders) {
+            this.orders = orders;
             this.executions = executions;
             this.baseline = baseline;
             this.oneCommand = oneCommand;
@@ -59,6 +63,12 @@ final class Endpoints {
         @PostMapping("/guarded")
         public Receipt guarded(@RequestBody Order order) {
             return executions.run(order);
+        }
+
+        @Idempotent
+        @PostMapping("/with-step")
+        public Receipt withStep(@RequestBody Order order) {
+            return orders.reject(order);
         }
 
         @PostMapping("/baseline")

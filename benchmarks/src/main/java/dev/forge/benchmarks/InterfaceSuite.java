@@ -22,7 +22,7 @@ final class InterfaceSuite {
         Function<Order, Receipt> templated =
                 order -> template.execute(pay, order.no(), order, Receipt.class, () -> bench.executions.run(order));
         new Turns("first calls, 64 threads", "calls/s")
-                .side("baseline", () -> CallSuite.firstCalls(bench, load, bench.baseline::pay))
+                .reference("baseline", () -> CallSuite.firstCalls(bench, load, bench.baseline::pay))
                 .side("REJECT with a derived key", () -> CallSuite.firstCalls(bench, load, orders::reject))
                 .side("EXCLUSIVE", () -> CallSuite.firstCalls(bench, load, orders::exclusive, 0))
                 .side("template", () -> CallSuite.firstCalls(bench, load, templated))
@@ -36,7 +36,7 @@ final class InterfaceSuite {
                 .run();
         new Turns("first Mono calls, 256 at a time", "calls/s")
                 .side("ours", () -> reactive(bench, orders::mono))
-                .side("baseline", () -> reactive(bench, bench.baseline::mono))
+                .reference("baseline", () -> reactive(bench, bench.baseline::mono))
                 .warmUps(4)
                 .run();
     }

@@ -69,12 +69,12 @@ final class ListenerSuite {
                         Bench.GUARD + "|.*\\.KafkaAutoConfiguration", settings, Listeners.class, TwoScripts.class)) {
             new Turns("one listener thread", "messages/s")
                     .side("ours", () -> drain(bench, application, "paid", MESSAGES))
-                    .side("baseline", () -> drain(bench, application, "baseline", MESSAGES))
+                    .reference("baseline", () -> drain(bench, application, "baseline", MESSAGES))
                     .warmUps(5)
                     .run();
             new Turns("batches of 500", "messages/s")
                     .side("ours", () -> drain(bench, application, "shipped", MESSAGES_IN_BATCHES))
-                    .side("baseline", () -> drain(bench, application, "baselineBatch", MESSAGES))
+                    .reference("baseline", () -> drain(bench, application, "baselineBatch", MESSAGES))
                     .warmUps(3)
                     .run();
         }

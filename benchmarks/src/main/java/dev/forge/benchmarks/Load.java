@@ -5,13 +5,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
-/** A number of threads, each of which calls again as soon as it has its answer. */
+/** A pool of threads, each of which calls again as soon as it has its answer. */
 record Load(int threads, ThreadFactory factory, Duration duration) {
 
     static final Duration TURN = Duration.ofMillis(Long.getLong("turn", 1000));
@@ -19,6 +21,11 @@ record Load(int threads, ThreadFactory factory, Duration duration) {
     /** One call. */
     interface Step {
         void run() throws Exception;
+    }
+
+    /** The items from {@code first} on, {@code step} apart. */
+    interface Share {
+        void run(int first, int step) throws Exception;
     }
 
     record Done(long calls, double seconds) {
@@ -60,10 +67,11 @@ record Load(int threads, ThreadFactory factory, Duration duration) {
     Done runEach(Callable<Step> steps) throws Exception {
         CountDownLatch go = new CountDownLatch(1);
         AtomicBoolean stop = new AtomicBoolean();
-        List<FutureTask<Long>> workers = new ArrayList<>();
+        List<Future<Long>> workers = new ArrayList<>();
+        ExecutorService pool = Executors.newFixedThreadPool(threads, factory);
         for (int i = 0; i < threads; i++) {
             Step step = steps.call();
-            FutureTask<Long> worker = new FutureTask<>(() -> {
+            workers.add(pool.submit(() -> {
                 go.await();
                 long calls = 0;
                 do {
@@ -71,18 +79,34 @@ record Load(int threads, ThreadFactory factory, Duration duration) {
                     calls++;
                 } while (!stop.get());
                 return calls;
-            });
-            workers.add(worker);
-            factory.newThread(worker).start();
+            }));
         }
+        pool.shutdown();
         long started = System.nanoTime();
         go.countDown();
         Thread.sleep(duration.toMillis());
         stop.set(true);
         long calls = 0;
-        for (FutureTask<Long> worker : workers) {
+        for (Future<Long> worker : workers) {
             calls += worker.get();
         }
         return new Done(calls, (System.nanoTime() - started) / 1e9);
+    }
+
+    /** Divides a fixed amount of work between the threads, however long it takes. */
+    void share(Share work) throws Exception {
+        List<Future<?>> workers = new ArrayList<>();
+        ExecutorService pool = Executors.newFixedThreadPool(threads, factory);
+        for (int i = 0; i < threads; i++) {
+            int first = i;
+            workers.add(pool.submit(() -> {
+                work.run(first, threads);
+                return true;
+            }));
+        }
+        pool.shutdown();
+        for (Future<?> worker : workers) {
+            worker.get();
+        }
     }
 }

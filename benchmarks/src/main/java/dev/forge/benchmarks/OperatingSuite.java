@@ -56,7 +56,7 @@ final class OperatingSuite {
             Orders observed = application.getBean(Orders.class);
             new Turns("first calls, 64 threads", "calls/s")
                     .side("with Micrometer", () -> CallSuite.firstCalls(bench, Load.of(64), observed::replay))
-                    .side("without", () -> CallSuite.firstCalls(bench, Load.of(64), bench.orders::replay))
+                    .reference("without", () -> CallSuite.firstCalls(bench, Load.of(64), bench.orders::replay))
                     .warmUps(4)
                     .timesAsManyRounds(3)
                     .run();
@@ -73,7 +73,7 @@ final class OperatingSuite {
             Accounts accounts = application.getBean(Accounts.class);
             new Turns("one insert in H2, 8 threads", "calls/s")
                     .side("with the ledger", () -> CallSuite.firstCalls(bench, Load.of(8), accounts::pay))
-                    .side("without", () -> CallSuite.firstCalls(bench, Load.of(8), accounts::without))
+                    .reference("without", () -> CallSuite.firstCalls(bench, Load.of(8), accounts::without))
                     .warmUps(4)
                     .run();
         }

@@ -23,6 +23,10 @@ public record Order(String no, long customer, BigDecimal total, List<Line> lines
         return numbered(NUMBERS.incrementAndGet());
     }
 
+    String form() {
+        return "no=" + no + "&sku=SKU-100234&quantity=2";
+    }
+
     String json() {
         return "{\"no\":\"" + no + "\",\"customer\":48213,\"total\":149.90,\"lines\":[{\"sku\":\"SKU-100234\","
                 + "\"quantity\":2},{\"sku\":\"SKU-550871\",\"quantity\":1}]}";

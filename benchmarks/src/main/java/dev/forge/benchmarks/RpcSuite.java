@@ -136,8 +136,8 @@ public final class RpcSuite {
         Load one = Load.of(1);
         double[] micros = new Turns(kind + ", one caller", "µs a call")
                 .side("guarded", () -> 1e6 / CallSuite.firstCalls(bench, one, guarded))
-                .side("baseline", () -> 1e6 / CallSuite.firstCalls(bench, one, baseline))
-                .side("unguarded", () -> 1e6 / CallSuite.firstCalls(bench, one, plain, 0))
+                .reference("baseline", () -> 1e6 / CallSuite.firstCalls(bench, one, baseline))
+                .reference("unguarded", () -> 1e6 / CallSuite.firstCalls(bench, one, plain, 0))
                 .run();
         double ours = micros[0] - micros[2];
         double theirs = micros[1] - micros[2];

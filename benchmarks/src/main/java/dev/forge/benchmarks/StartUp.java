@@ -41,7 +41,7 @@ final class StartUp {
                 0);
         new Turns("start-up with 1,000 guarded methods", "ms")
                 .side("with the starter", () -> start(bench, folder, Bench.GUARD, BEANS * METHODS))
-                .side("without", () -> start(bench, folder, Bench.BASE, 0))
+                .reference("without", () -> start(bench, folder, Bench.BASE, 0))
                 .warmUps(0)
                 .run();
     }

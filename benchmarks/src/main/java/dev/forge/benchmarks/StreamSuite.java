@@ -53,7 +53,7 @@ final class StreamSuite {
                         bench.start(Bench.GUARD + STREAM, settings, Functions.class, TwoScripts.class)) {
             new Turns("one Stream consumer", "messages/s")
                     .side("ours", () -> drain(bench, application, "paid-in-0"))
-                    .side("baseline", () -> drain(bench, application, "baseline-in-0"))
+                    .reference("baseline", () -> drain(bench, application, "baseline-in-0"))
                     .warmUps(5)
                     .run();
         }

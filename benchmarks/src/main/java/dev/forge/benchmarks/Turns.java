@@ -1,25 +1,33 @@
 package dev.forge.benchmarks;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Sides that take turns. After rounds to warm up, it prints each side's median, and the median of the first side's
- * figure divided by this side's in the same round, with the lowest and highest such ratio.
+ * Sides that take turns. After rounds to warm up, it prints each side's median. For each reference it adds the median of the
+ * side's figure divided by the reference's in the same round, with the lowest and highest such ratio.
  */
 final class Turns {
 
     private static final int ROUNDS = Integer.getInteger("rounds", 7);
 
+    /** Picks turns by their title and side, as for a profile. */
+    private static final Pattern ONLY = Pattern.compile(System.getProperty("only", ""));
+
     private final String title;
     private final String unit;
     private final Map<String, Callable<Double>> sides = new LinkedHashMap<>();
+    private final Set<String> references = new LinkedHashSet<>();
     private int warmUps = 2;
     private int rounds = ROUNDS;
 
@@ -33,6 +41,12 @@ final class Turns {
         return this;
     }
 
+    /** A side that the others are compared with. */
+    Turns reference(String name, Callable<Double> turn) {
+        references.add(name);
+        return side(name, turn);
+    }
+
     Turns warmUps(int count) {
         warmUps = count;
         return this;
@@ -44,35 +58,42 @@ final class Turns {
         return this;
     }
 
-    /** Returns the sides' medians. */
+    /** Returns the sides' medians, which are zero for those that were not picked. */
     double[] run() throws Exception {
-        List<String> names = new ArrayList<>(sides.keySet());
-        List<Callable<Double>> turns = new ArrayList<>(sides.values());
-        double[][] figures = new double[names.size()][rounds];
+        Map<String, double[]> figures = new LinkedHashMap<>();
+        sides.keySet().forEach(name -> figures.put(name, new double[rounds]));
+        List<String> picked = sides.keySet().stream()
+                .filter(name -> ONLY.matcher(title + ": " + name).find())
+                .toList();
         for (int round = -warmUps; round < rounds; round++) {
-            for (int turn = 0; turn < names.size(); turn++) {
-                int side = Math.floorMod(turn + round, names.size());
-                figures[side][Math.max(round, 0)] = turns.get(side).call();
+            for (int turn = 0; turn < picked.size(); turn++) {
+                String name = picked.get(Math.floorMod(turn + round, picked.size()));
+                requireNonNull(figures.get(name))[Math.max(round, 0)] =
+                        requireNonNull(sides.get(name)).call();
             }
         }
-        StringBuilder line = new StringBuilder("- " + title + ", " + unit + ":");
-        for (int side = 0; side < names.size(); side++) {
-            double[] own = figures[side];
-            line.append(side == 0 ? " " : "; ")
-                    .append(names.get(side))
-                    .append(' ')
-                    .append(number(median(own)));
-            if (side > 0) {
-                double[] ratios = IntStream.range(0, rounds)
-                        .mapToDouble(i -> figures[0][i] / own[i])
-                        .sorted()
-                        .toArray();
-                line.append(String.format(
-                        Locale.ROOT, " (%.2fx, %.2f to %.2f)", median(ratios), ratios[0], ratios[rounds - 1]));
-            }
+        if (!picked.isEmpty()) {
+            System.out.println("- " + title + ", " + unit);
         }
-        System.out.println(line);
-        return Arrays.stream(figures).mapToDouble(Turns::median).toArray();
+        for (String name : picked) {
+            double[] own = requireNonNull(figures.get(name));
+            StringBuilder line = new StringBuilder("  - " + name + ": " + number(median(own)));
+            for (String other : references) {
+                if (!references.contains(name) && picked.contains(other)) {
+                    line.append("; ").append(ratio(own, requireNonNull(figures.get(other))) + " " + other);
+                }
+            }
+            System.out.println(line);
+        }
+        return figures.values().stream().mapToDouble(Turns::median).toArray();
+    }
+
+    private static String ratio(double[] own, double[] other) {
+        double[] ratios = IntStream.range(0, own.length)
+                .mapToDouble(round -> own[round] / other[round])
+                .sorted()
+                .toArray();
+        return String.format(Locale.ROOT, "%.2fx (%.2f to %.2f)", median(ratios), ratios[0], ratios[own.length - 1]);
     }
 
     static double median(double[] figures) {
