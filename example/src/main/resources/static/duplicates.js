@@ -1,3 +1,5 @@
+import { idempotentFetch } from "./webjars/forge-idempotent/idempotent.js";
+
 const element = (id) => document.getElementById(id);
 
 let scrolling;
@@ -24,9 +26,9 @@ function answersOf(button) {
   };
 }
 
-async function order(show, path, cart, key) {
+async function order(show, path, cart, key, send = fetch) {
   try {
-    const response = await fetch(path, {
+    const response = await send(path, {
       method: "POST",
       headers: { "Content-Type": "application/json", ...(key && { "Idempotency-Key": key }) },
       body: JSON.stringify(cart),
@@ -53,6 +55,13 @@ let clicks;
 element("click").onclick = ({ target, timeStamp }) => {
   if (!clicks || timeStamp - clicks.since > 5000) clicks = { show: answersOf(target), since: timeStamp };
   order(clicks.show, "orders/quick", { item: "coffee", quantity: 1 });
+};
+
+const keyedFetch = idempotentFetch();
+let showWishes;
+element("wish").onclick = ({ target, detail }) => {
+  if (detail < 2 || !showWishes) showWishes = answersOf(target);
+  order(showWishes, "orders", { item: "cake", quantity: 1 }, undefined, keyedFetch);
 };
 
 element("storm").onclick = ({ target }) => {

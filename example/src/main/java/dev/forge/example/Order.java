@@ -1,5 +1,6 @@
 package dev.forge.example;
 
+import java.nio.charset.StandardCharsets;
 import java.util.UUID;
 
 public record Order(String no, String item, int quantity, Status status) {
@@ -7,6 +8,11 @@ public record Order(String no, String item, int quantity, Status status) {
         PLACED,
         SHIPPED,
         CANCELLED
+    }
+
+    /** The same for each post of one form. */
+    static String numberOf(String token) {
+        return UUID.nameUUIDFromBytes(token.getBytes(StandardCharsets.UTF_8)).toString();
     }
 
     static String newNumber() {

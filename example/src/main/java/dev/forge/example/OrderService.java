@@ -2,7 +2,6 @@ package dev.forge.example;
 
 import dev.forge.example.Order.Status;
 import dev.forge.idempotent.Idempotent;
-import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
 import jakarta.validation.Valid;
 import org.springframework.stereotype.Service;
@@ -25,12 +24,6 @@ class OrderService {
     @Idempotent(key = "#no", mode = Mode.REPLAY, expire = "24h")
     Order place(String no, @Valid Cart cart) {
         return orders.insertOrGet(new Order(no, cart.item(), cart.quantity(), Status.PLACED));
-    }
-
-    /** Runs once for a form's token. The same cart again gets the first order, and another cart is a conflict. */
-    @Idempotent(source = KeySource.TOKEN, key = "#token", fingerprint = "#cart", mode = Mode.REPLAY)
-    Order placeFromForm(String token, Cart cart) {
-        return place(Order.newNumber(), cart);
     }
 
     /** Needs no annotation: of all calls for an order, one changes its status, and only that one takes stock. */

@@ -50,6 +50,14 @@ class Orders {
         return moved == 1;
     }
 
+    /** False if the order has been shipped or cancelled. */
+    boolean change(String no, Cart cart) {
+        return jdbc.sql("UPDATE orders SET item = ?, quantity = ? WHERE no = ? AND status = ?")
+                        .params(cart.item(), cart.quantity(), no, Status.PLACED.name())
+                        .update()
+                == 1;
+    }
+
     Optional<Order> find(String no) {
         return jdbc.sql("SELECT * FROM orders WHERE no = ?")
                 .param(no)

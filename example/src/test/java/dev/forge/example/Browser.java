@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
+import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
@@ -67,6 +68,28 @@ final class Browser implements AutoCloseable {
         assertThat(driver.executeScript("return window.openedByTest === true"))
                 .as("the page came out of the back/forward cache")
                 .isEqualTo(backForwardCache);
+    }
+
+    /** Runs the body of an async function in the page, and gives its value. */
+    Object run(String script) {
+        return driver.executeScript("return (async () => {" + script + "})()");
+    }
+
+    void reload() {
+        driver.navigate().refresh();
+    }
+
+    void forgetCookies() {
+        driver.executeCdpCommand("Network.clearBrowserCookies", Map.of());
+    }
+
+    /** Clicks, and waits for the next page. */
+    void submit(String selector) {
+        run("window.left = true");
+        find(selector).click();
+        patiently
+                .ignoring(WebDriverException.class)
+                .until(ignored -> run("return !window.left && document.readyState === 'complete'"));
     }
 
     WebElement find(String selector) {

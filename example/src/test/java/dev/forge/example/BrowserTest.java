@@ -3,6 +3,7 @@ package dev.forge.example;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
+import dev.forge.fixture.FormFixture;
 import dev.forge.idempotent.test.IdempotentTester;
 import java.time.Duration;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.beans.factory.annotation.Autowired;
 
@@ -24,9 +26,12 @@ class BrowserTest extends RunningService {
     @Autowired
     private IdempotentTester idempotent;
 
+    @Autowired
+    private FormFixture form;
+
     @BeforeAll
     static void openBrowsers() {
-        desktop = new Browser(true, 1060, 780);
+        desktop = new Browser(true, 1060, 960);
         phone = new Browser(false, 390, 660);
     }
 
@@ -63,6 +68,9 @@ class BrowserTest extends RunningService {
                 .containsSubsequence("1 × 201 ran", numbers.get(1), "29 × 201 replayed", numbers.get(1));
         assertThat(browser.text("#reuse + ul"))
                 .containsSubsequence(numbers.get(2), "1 × 422 conflict", "already been used");
+
+        browser.run("for (const detail of [1, 2]) wish.dispatchEvent(new MouseEvent('click', {detail}))");
+        awaitTotals(browser, 4, 30, 2);
         browser.screenshot("index");
     }
 
@@ -99,10 +107,11 @@ class BrowserTest extends RunningService {
         browser.back();
         browser.type("#quantity", "4");
         assertThat(submit(browser, "#refusal")).contains("first order stands").doesNotContain("key", "token");
+        assertThat(browser.text("#receipt")).isEqualTo(receipt);
         browser.screenshot("refused");
         assertThat(orders.all()).extracting(Order::quantity).containsExactly(3);
 
-        browser.find("a.button").click();
+        browser.submit("#new");
         browser.type("#item", "cake");
         browser.type("#quantity", "3");
         assertThat(submit(browser, "#receipt")).isNotEqualTo(receipt);
@@ -122,16 +131,66 @@ class BrowserTest extends RunningService {
     }
 
     @Test
-    void formSentAgainAfterItExpiredSaysThatTheOrderStands() {
+    void formSentAgainAfterItExpiredShowsTheOrderThatStands() {
         desktop.open(url("/form"));
-        submit(desktop, "#receipt");
+        String receipt = submit(desktop, "#receipt");
         idempotent.advance(Duration.ofMinutes(11));
-
         desktop.back();
 
-        assertThat(submit(desktop, "#refusal")).contains("expired", "that order stands");
+        assertThat(submit(desktop, "#refusal")).contains("first order stands");
+        assertThat(desktop.text("#receipt")).isEqualTo(receipt);
         assertThat(orders.all()).hasSize(1);
-        desktop.screenshot("expired");
+    }
+
+    @Test
+    void expiredFormKeepsWhatWasTyped() {
+        phone.open(url("/form"));
+        phone.type("#item", "cake");
+        phone.type("#quantity", "7");
+        idempotent.advance(Duration.ofMinutes(11));
+
+        assertThat(submit(phone, "#expired")).contains("no order was placed");
+        phone.screenshot("expired");
+        assertThat(submit(phone, "#receipt")).startsWith("7 × cake");
+    }
+
+    @Test
+    void formWithATokenOfItsOwnCanBeChangedBackAndCorrected() {
+        orders.insertOrGet(new Order("A-1", "tea", 1, Order.Status.PLACED));
+        desktop.open(url("/receipts/A-1"));
+        desktop.type("#quantity", "100");
+        assertThat(submit(desktop, ".error")).contains("1 to 99");
+
+        for (String quantity : List.of("2", "3", "2")) {
+            desktop.type("#quantity", quantity);
+            assertThat(submit(desktop, "#receipt")).startsWith(quantity + " × tea");
+            assertThat(desktop.text("h1")).isEqualTo("Your order is changed");
+        }
+    }
+
+    /** The second click comes while the first post runs, or while the page that it leads to is loading. */
+    @ParameterizedTest
+    @CsvSource({"container, post", "container, page", "spring-session, post", "spring-session, page"})
+    void firstTimeVisitorsDoubleClickEndsOnTheFirstClicksPage(String sessions, String slow) {
+        form.begin(slow);
+        desktop.forgetCookies();
+        desktop.open(url("/" + sessions + "/owners/new"));
+        desktop.run("""
+                const button = document.querySelector("button");
+                fetch("stalled").then(() => button.click());
+                setTimeout(() => button.click());
+                """);
+        desktop.awaitText("#message", "Owner 1 created");
+        assertThat(form.posts()).isEqualTo(2);
+        desktop.reload();
+        desktop.awaitText("#message", "");
+
+        idempotent.advance(Duration.ofSeconds(3));
+        desktop.open(url("/" + sessions + "/owners/new"));
+        assertThat(submit(desktop, "h1")).isEqualTo("You have already sent this");
+        assertThat(desktop.text("body")).contains("first stands", "sent again 10 minutes after");
+        desktop.screenshot("built-in");
+        assertThat(form.owners()).isOne();
     }
 
     @Test
@@ -142,10 +201,16 @@ class BrowserTest extends RunningService {
 
         phone.open(url("/receipts/"));
         assertThat(phone.text("h1")).isEqualTo("We cannot find that page");
+        for (String cut : List.of("/receipts", "/receipts/4f0c-", "/receipts/4f0c/…")) {
+            phone.open(url(cut));
+            assertThat(phone.text("h1")).startsWith("We cannot find that");
+        }
+        phone.open(url("/error"));
+        assertThat(phone.text("h1")).isEqualTo("Something went wrong");
     }
 
     private static String submit(Browser browser, String expected) {
-        browser.find("form button").click();
+        browser.submit("form button");
         return browser.text(expected);
     }
 

@@ -3,6 +3,7 @@ package dev.forge.example;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forge.idempotent.test.Duplicates;
+import dev.forge.idempotent.test.IdempotentTester;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.util.List;
@@ -11,6 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
@@ -23,6 +25,9 @@ class OrderFormControllerTest extends RunningService {
             .requestFactory(new JdkClientHttpRequestFactory(HttpClient.newHttpClient()))
             .defaultStatusHandler(status -> true, (request, response) -> {})
             .build();
+
+    @Autowired
+    private IdempotentTester idempotent;
 
     private URI form;
 
@@ -42,7 +47,6 @@ class OrderFormControllerTest extends RunningService {
         assertThat(receipts)
                 .extracting(URI::getPath)
                 .containsOnly("/receipts/" + orders.all().get(0).no());
-        assertThat(receipts).filteredOn(receipt -> receipt.getQuery() != null).hasSize(4);
     }
 
     @ParameterizedTest
@@ -61,12 +65,26 @@ class OrderFormControllerTest extends RunningService {
                 .doesNotContain("java.");
         assertThat(orders.all()).isEmpty();
 
-        assertThat(submit("2").getHeaders().getLocation()).hasNoQuery();
+        assertThat(submit("2").getHeaders().getLocation().getPath()).startsWith("/receipts/");
+    }
+
+    @Test
+    void uniqueIndexStopsASecondOrderWhenTheKeyIsLost() {
+        idempotent.startOutage();
+        URI receipt = submit("2").getHeaders().getLocation();
+        // As on another instance, which knows nothing of the first post while Redis is away.
+        idempotent.reset();
+        idempotent.startOutage();
+
+        assertThat(submit("3").getBody()).contains("without these changes", "2 × tea");
+        assertThat(submit("2").getHeaders().getLocation()).isEqualTo(receipt);
+        assertThat(orders.all()).hasSize(1);
     }
 
     private ResponseEntity<String> submit(String quantity) {
         return http.post()
                 .uri(form)
+                .accept(MediaType.TEXT_HTML)
                 .contentType(MediaType.APPLICATION_FORM_URLENCODED)
                 .body(MultiValueMap.fromSingleValue(Map.of("item", "tea", "quantity", quantity)))
                 .retrieve()

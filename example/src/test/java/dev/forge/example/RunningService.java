@@ -1,10 +1,13 @@
 package dev.forge.example;
 
+import dev.forge.fixture.FormFixture;
+import dev.forge.fixture.ScriptFixture;
 import dev.forge.idempotent.test.AutoConfigureIdempotent;
 import org.junit.jupiter.api.BeforeEach;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
 
@@ -13,6 +16,7 @@ import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
         webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
         properties = {"logging.level.root=warn", "spring.main.banner-mode=off"})
 @AutoConfigureIdempotent
+@Import({FormFixture.class, ScriptFixture.class})
 abstract class RunningService {
     @MockitoSpyBean
     Orders orders;

@@ -37,10 +37,12 @@ public final class DeclarationSource extends StaticMethodMatcherPointcut {
             List.of("org.springframework.beans.", "org.springframework.core.");
 
     private final @Nullable AspectJExpressionPointcut pointcut;
+    private final LibraryControllers libraries;
     private final Map<Class<?>, Boolean> annotated = new ConcurrentHashMap<>();
     private final Map<Class<?>, Declaration> lambdas = new ConcurrentHashMap<>();
 
     public DeclarationSource(String expression, BeanFactory beans) {
+        libraries = new LibraryControllers(expression, beans);
         if (expression.isBlank()) {
             pointcut = null;
         } else {
@@ -114,7 +116,8 @@ public final class DeclarationSource extends StaticMethodMatcherPointcut {
                 && !isFrameworks(beanClass)
                 && !AnnotatedElementUtils.hasAnnotation(method, Bean.class)
                 && pointcut.getClassFilter().matches(beanClass)
-                && pointcut.matches(method, beanClass)) {
+                && pointcut.matches(method, beanClass)
+                && !libraries.includes(beanClass)) {
             ofClass = DEFAULTS;
         }
         return ofClass != null && isBusinessMethod(method, beanClass)

@@ -97,6 +97,8 @@ public final class GuardedCall implements Call {
         if (!lock && within != null && key.kind() == KeyKind.DERIVED) {
             // Only a retry of the same run can meet this key, and that needs the result.
             this.mode = Mode.REPLAY;
+        } else if (entry.answersDoubleClicks()) {
+            this.mode = Mode.REPLAY;
         } else {
             this.mode = wanted == Mode.REPLAY && !key.replayable() ? Mode.REJECT : wanted;
         }
@@ -286,11 +288,8 @@ public final class GuardedCall implements Call {
         }
     }
 
-    /**
-     * What the caller gets for a failure of the method. A {@code duplicate} from inside would tell it that this call was
-     * done before, when it has stopped part-way.
-     */
-    Throwable forCaller(Throwable failure) {
+    @Override
+    public Throwable forCaller(Throwable failure) {
         if (Futures.cause(failure) instanceof IdempotentException inner
                 && (inner.error() == ErrorCode.DUPLICATE || inner.error() == ErrorCode.RESULT_UNAVAILABLE)) {
             IdempotentException outer = calls.messages().stepRefused(locale);
@@ -312,6 +311,9 @@ public final class GuardedCall implements Call {
         }
         KeyKind sharedBy = sharedBy(ofThisRun);
         boolean ofEarlierAttempt = own != null && ofThisRun && own.place() == 0;
+        if (entry.answersDoubleClicks() && key.kind() == KeyKind.DERIVED) {
+            return Judge.ofSecondClick(former.translate(record), key, sharedBy);
+        }
         Decision decision = Judge.judge(former.translate(record), key, mode, heldHere, ofEarlierAttempt, sharedBy);
         if (decision instanceof Decision.Refuse refuse && refuse.error() == ErrorCode.CONFLICT) {
             Optional.ofNullable(Judge.doubt(record, key, sharedBy))
@@ -372,7 +374,7 @@ public final class GuardedCall implements Call {
 
     /** Whether a result that was encrypted for this key is this call's. */
     boolean hasKey(Digest digest) {
-        return digest.equals(key.digest()) || digest.equals(key.verbatim()) || former.includes(digest);
+        return key.digests().contains(digest) || former.includes(digest);
     }
 
     @Override

@@ -42,6 +42,16 @@ final class Judge {
                 : new Decision.Refuse(ErrorCode.CONFLICT);
     }
 
+    /**
+     * For a form's post under a derived key, which may find the state that its first click has left. One that may be
+     * another user's is a duplicate like any other.
+     */
+    static Decision ofSecondClick(StoredRecord record, CallKey key, KeyKind sharedBy) {
+        return record.state() == KeyState.DONE && doubt(record, key, sharedBy) == null
+                ? new Decision.Replay(Evidence.strip(record.result()))
+                : judge(record, key, Mode.REJECT, false, false, sharedBy);
+    }
+
     /** The last page of a wizard sends equal bytes for each order, which is in the session. */
     private static boolean hadOtherState(StoredRecord record, CallKey key) {
         Fingerprint own = key.fingerprint();

@@ -6,6 +6,7 @@ import dev.forge.idempotent.codec.BinaryResultCodec;
 import dev.forge.idempotent.codec.ResultCipher;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.Expression;
+import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import java.lang.reflect.Type;
@@ -96,7 +97,8 @@ public final class ResultEncoder {
             throw new IllegalArgumentException("it is over idempotent.max-result-size, " + maxBytes + " bytes");
         }
         CallKey key = call.key;
-        byte[] sealed = cipher.seal(bytes, key.digest(), key.verbatim());
+        Digest leastExact = key.digests().get(0);
+        byte[] sealed = cipher.seal(bytes, key.digest(), leastExact.equals(key.digest()) ? null : leastExact);
         return new Result(
                 Result.Kind.VALUE,
                 key.caller().evidence().before(sealed, call.sharedBy(false).isGuessable()));

@@ -39,6 +39,12 @@ public interface Call {
     /** Logs why a stored result cannot be used, and gives {@code result_unavailable}. */
     IdempotentException unreadable(Throwable why);
 
+    /**
+     * What the caller gets for a failure of the method. A {@code duplicate} from inside would tell it that this call was
+     * done before, when it has stopped part-way.
+     */
+    Throwable forCaller(Throwable failure);
+
     /** An exception in this caller's language. */
     IdempotentException refusal(ErrorCode error);
 }

@@ -11,6 +11,14 @@ public interface ClaimTerms {
         return false;
     }
 
+    /**
+     * Whether a duplicate is refused as a rule, but {@link EntryPoint#replay} is to be asked first, since it answers the
+     * second click of a double click. Such a click follows at once, and equals the first whatever that has changed.
+     */
+    default boolean answersDoubleClicks() {
+        return false;
+    }
+
     default Policy policy(Policy declared) {
         return declared;
     }

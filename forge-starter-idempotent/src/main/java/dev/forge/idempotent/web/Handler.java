@@ -5,6 +5,7 @@ import dev.forge.idempotent.spi.Integration.Guard;
 import dev.forge.idempotent.spi.ReturnType;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
+import java.time.Clock;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -92,6 +93,15 @@ public final class Handler {
     /** The query and form parameters that do not count. */
     public IgnoredParameters ignoredParameters() {
         return ignored;
+    }
+
+    /** Whether a request passes unguarded, because it is one that a class's annotation or the pointcut does not mean. */
+    public boolean letsPass(RequestView request) {
+        return method.isImplicit() && (request.isSafe() || request.matchesAny(registry.excludedPaths()));
+    }
+
+    public Clock clock() {
+        return registry.clock();
     }
 
     HandlerRegistry registry() {

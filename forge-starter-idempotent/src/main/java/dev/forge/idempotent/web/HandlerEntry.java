@@ -51,6 +51,30 @@ public abstract class HandlerEntry implements EntryPoint {
         return false;
     }
 
+    /** False if a duplicate is refused unless {@link #toBytes} has kept a response for it. */
+    protected boolean replaysAnyAnswer() {
+        return true;
+    }
+
+    /** A response as it is stored; null if no duplicate is to have it. */
+    protected byte @Nullable [] toBytes(Response response, Completion completion) throws IOException {
+        return response.toBytes();
+    }
+
+    /** The answer to a duplicate, from what {@link #toBytes} made. */
+    protected Response replayOf(byte[] stored, Call call) throws IOException {
+        return Response.replayOf(stored);
+    }
+
+    /** Whether the call has a client's key, or needs one. */
+    protected final boolean hasClientKey() {
+        return !handler.method().hasBusinessKey()
+                && (handler.method().annotation().source() == KeySource.HEADER
+                        || handler.registry().properties().keyHeaders().stream()
+                                .flatMap(name -> request.headers(name).stream())
+                                .anyMatch(line -> !line.isBlank()));
+    }
+
     public final Handler handler() {
         return handler;
     }
@@ -75,12 +99,9 @@ public abstract class HandlerEntry implements EntryPoint {
         return lines;
     }
 
-    /** A form's field is often left empty where a script sends the header. */
     @Override
     public final String token() {
-        List<String> sent = new ArrayList<>(request.headers(IdempotentTokenService.HEADER));
-        sent.addAll(request.parameters().getOrDefault(IdempotentTokenService.PARAMETER, List.of()));
-        String token = ClientKey.token(sent);
+        String token = ClientKey.token(request.tokens());
         if (token == null) {
             throw ClientKey.explained(
                     ErrorCode.KEY_MISSING,
@@ -181,7 +202,7 @@ public abstract class HandlerEntry implements EntryPoint {
         if (handler.method().style() == ReturnType.Style.FLUX || Handler.isStream(value)) {
             return recording.giveUp(Loss.STREAMED).thenCompose(released -> completion.succeed(Result.NONE));
         }
-        if (recording.isHolding() && answersByValueAlone() && isAdvised(value)) {
+        if (recording.isHolding() && replaysAnyAnswer() && answersByValueAlone() && isAdvised(value)) {
             // Advice may encrypt with this session's key, and may do so in the value itself. So that is stored first.
             Result unadvised = completion.tryToEncode(value, handler.valueType());
             if (unadvised.kind() != Result.Kind.NONE) {
@@ -205,11 +226,14 @@ public abstract class HandlerEntry implements EntryPoint {
                 || (status >= FIRST_ERROR && !choseError);
         try {
             if (response != null && !particular) {
+                byte[] bytes = toBytes(response.without(handler.registry()::isCredential), completion);
                 // As a value, so that the application's codec can encrypt it.
-                Result stored = completion.encode(
-                        response.without(handler.registry()::isCredential).toBytes(), byte[].class);
+                Result stored = bytes == null ? Result.NONE : completion.encode(bytes, byte[].class);
                 Result kept = response.isBare() ? Evidence.strip(stored) : stored;
                 return kept.kind() == Result.Kind.VALUE ? new Result(Result.Kind.RESPONSE, kept.bytes()) : kept;
+            }
+            if (!replaysAnyAnswer()) {
+                return Result.NONE;
             }
             if (recording.loss() == Loss.NO_ROOM) {
                 throw new IOException("the large responses on their way to the store take a sixteenth of the heap");
@@ -231,12 +255,15 @@ public abstract class HandlerEntry implements EntryPoint {
             Object stored = call.decode(new Result(Result.Kind.VALUE, result.bytes()), byte[].class);
             try {
                 if (stored instanceof byte[] bytes
-                        && recording.answerWith(Response.replayOf(bytes).without(handler.registry()::isCredential))) {
+                        && recording.answerWith(replayOf(bytes, call).without(handler.registry()::isCredential))) {
                     throw new Replayed();
                 }
             } catch (IOException e) {
                 throw call.unreadable(e);
             }
+        }
+        if (!replaysAnyAnswer()) {
+            throw call.refusal(ErrorCode.DUPLICATE);
         }
         if (result.kind() == Result.Kind.RESPONSE || result.kind() == Result.Kind.NONE || !answersByValueAlone()) {
             throw call.refusal(ErrorCode.RESULT_UNAVAILABLE);

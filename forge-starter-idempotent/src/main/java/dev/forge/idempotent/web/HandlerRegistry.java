@@ -3,10 +3,12 @@ package dev.forge.idempotent.web;
 import static org.springframework.core.annotation.AnnotatedElementUtils.hasAnnotation;
 
 import dev.forge.idempotent.spi.GuardedMethod;
+import dev.forge.idempotent.support.TimeSource;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.security.Principal;
+import java.time.Clock;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +37,8 @@ import org.springframework.web.bind.annotation.SessionAttributes;
 import org.springframework.web.method.ControllerAdviceBean;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.service.annotation.HttpExchange;
+import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
 
 /** The application's guarded handlers. */
 public final class HandlerRegistry {
@@ -66,6 +70,8 @@ public final class HandlerRegistry {
     private final ApplicationContext context;
     private final IdempotentHttpProperties properties;
     private final IgnoredParameters ignored;
+    private final List<PathPattern> excludedPaths;
+    private final Supplier<TimeSource> time;
     private final Set<String> credentialHeaders = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private volatile Supplier<Routes> routes = SingletonSupplier.of(this::readRoutes);
 
@@ -73,6 +79,12 @@ public final class HandlerRegistry {
         this.context = context;
         this.properties = properties;
         ignored = new IgnoredParameters(Set.of(), properties.ignoredParameters());
+        excludedPaths = properties.excludedPaths().stream()
+                .map(PathPatternParser.defaultInstance::initFullPathPattern)
+                .map(PathPatternParser.defaultInstance::parse)
+                .toList();
+        time = SingletonSupplier.of(
+                () -> context.getBeanProvider(TimeSource.class).getIfAvailable(() -> TimeSource.SYSTEM));
         credentialHeaders.addAll(CREDENTIAL_HEADERS);
         Binder.get(context.getEnvironment())
                 .bind("idempotent.caller.credential-headers", Bindable.listOf(String.class))
@@ -126,6 +138,7 @@ public final class HandlerRegistry {
     /** Reads the application's setup now, which the first request would do otherwise. */
     public void prepare() {
         routes();
+        clock();
         all.values().forEach(handler -> handler.arguments().counted());
     }
 
@@ -136,6 +149,14 @@ public final class HandlerRegistry {
 
     IdempotentHttpProperties properties() {
         return properties;
+    }
+
+    List<PathPattern> excludedPaths() {
+        return excludedPaths;
+    }
+
+    Clock clock() {
+        return time.get().clock();
     }
 
     Routes routes() {

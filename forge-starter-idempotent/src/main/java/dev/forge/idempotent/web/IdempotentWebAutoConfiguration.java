@@ -26,8 +26,8 @@ final class IdempotentWebAutoConfiguration {
     }
 
     @Bean
-    ProblemResponses forgeIdempotencyProblems(ApplicationContext context) {
-        return new ProblemResponses(context);
+    ProblemResponses forgeIdempotencyProblems(ApplicationContext context, IdempotentHttpProperties properties) {
+        return new ProblemResponses(context, properties.refusalView());
     }
 
     @Bean

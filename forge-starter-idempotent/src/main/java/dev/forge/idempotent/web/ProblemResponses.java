@@ -25,6 +25,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
+import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.method.ControllerAdviceBean;
@@ -46,9 +47,16 @@ public final class ProblemResponses {
     };
 
     private final SingletonSupplier<List<ControllerAdviceBean>> advice;
+    private final @Nullable String view;
 
-    public ProblemResponses(ApplicationContext context) {
+    ProblemResponses(ApplicationContext context, @Nullable String view) {
+        this.view = StringUtils.hasText(view) ? view : null;
         advice = SingletonSupplier.of(() -> ControllerAdviceBean.findAnnotatedBeans(context));
+    }
+
+    /** The name of the application's view for a refusal, if it has one. */
+    public @Nullable String view() {
+        return view;
     }
 
     /** The refusal that a failure is, under the wrappers that futures put around it. */

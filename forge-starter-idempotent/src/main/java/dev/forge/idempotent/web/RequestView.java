@@ -17,6 +17,7 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.StringUtils;
+import org.springframework.web.util.pattern.PathPattern;
 
 /** An HTTP request, on either stack. */
 public abstract class RequestView implements Request {
@@ -24,8 +25,11 @@ public abstract class RequestView implements Request {
     /** The attribute with a {@code Supplier} of the body's digest, which gives null unless it has seen the whole body. */
     public static final String BODY_DIGEST = RequestView.class.getName() + ".bodyDigest";
 
+    /** The field with the token that a form is given by itself. A token that the application sends outranks it. */
+    public static final String FORM_TOKEN = "idempotentFormToken";
+
     /** A page is given new ones each time that it is shown. */
-    private static final Set<String> NEVER_COUNTED = Set.of(IdempotentTokenService.PARAMETER, "_csrf");
+    private static final Set<String> NEVER_COUNTED = Set.of(IdempotentTokenService.PARAMETER, FORM_TOKEN, "_csrf");
 
     private static final ThreadLocal<@Nullable RequestView> CURRENT = new ThreadLocal<>();
 
@@ -153,6 +157,25 @@ public abstract class RequestView implements Request {
 
     public final boolean isMultipart() {
         return hasBodyOf(MediaType.MULTIPART_FORM_DATA_VALUE);
+    }
+
+    /** What it has sent as its token. A form's field is often left empty where a script sends the header. */
+    public final List<String> tokens() {
+        Map<String, List<String>> parameters = parameters();
+        List<String> sent = new ArrayList<>(headers(IdempotentTokenService.HEADER));
+        sent.addAll(parameters.getOrDefault(IdempotentTokenService.PARAMETER, List.of()));
+        return sent.stream().anyMatch(StringUtils::hasText) ? sent : parameters.getOrDefault(FORM_TOKEN, List.of());
+    }
+
+    /** Whether it is a form that a browser has posted, and whose answer the browser will show. */
+    public final boolean isFormPost() {
+        return !isSafe()
+                && (hasForm() || isMultipart())
+                && ProblemResponses.wantsPage(String.join(",", headers(HttpHeaders.ACCEPT)));
+    }
+
+    final boolean matchesAny(List<PathPattern> patterns) {
+        return patterns.stream().anyMatch(pattern -> pattern.matches(path()));
     }
 
     /** Whether its method promises to change nothing. */

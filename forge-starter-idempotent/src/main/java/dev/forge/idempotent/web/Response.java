@@ -16,7 +16,9 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
 
@@ -57,6 +59,23 @@ public record Response(int status, Map<String, List<String>> headers, byte[] bod
                         .allMatch(name -> NEVER_STORED.contains(name) || name.equals("content-type"));
     }
 
+    /** Where it sends a browser on to; null if it is no redirect. */
+    public @Nullable String location() {
+        return HttpStatusCode.valueOf(status).is3xxRedirection()
+                ? headers.entrySet().stream()
+                        .filter(header -> header.getKey().equalsIgnoreCase(HttpHeaders.LOCATION))
+                        .flatMap(header -> header.getValue().stream())
+                        .findFirst()
+                        .orElse(null)
+                : null;
+    }
+
+    public Response withLocation(String location) {
+        Response moved = without(HttpHeaders.LOCATION::equalsIgnoreCase);
+        moved.headers.put(HttpHeaders.LOCATION, List.of(location));
+        return moved;
+    }
+
     Response without(Predicate<String> header) {
         Map<String, List<String>> kept = new LinkedHashMap<>(headers);
         kept.keySet().removeIf(header);
@@ -64,7 +83,7 @@ public record Response(int status, Map<String, List<String>> headers, byte[] bod
     }
 
     /** The version, the flag, the status, the count of header lines, their names and values, and the body. */
-    byte[] toBytes() throws IOException {
+    public byte[] toBytes() throws IOException {
         List<Map.Entry<String, String>> lines = new ArrayList<>();
         headers.forEach((name, values) -> {
             if (!NEVER_STORED.contains(name.toLowerCase(Locale.ROOT))) {

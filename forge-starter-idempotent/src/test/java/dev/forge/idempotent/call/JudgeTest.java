@@ -102,6 +102,17 @@ class JudgeTest {
     }
 
     @Test
+    void secondClickIsGivenTheResultAndAStrangersClickIsADuplicate() {
+        byte[] stored = stranger("ann").caller().evidence().before(VALUE.bytes(), true);
+        StoredRecord record = new StoredRecord(DONE, 0, Fingerprint.NONE, null, new Result(Result.Kind.VALUE, stored));
+
+        assertThat(Judge.ofSecondClick(record, stranger("ann"), KeyKind.DERIVED))
+                .isEqualTo(REPLAYED);
+        assertThat(Judge.ofSecondClick(record, stranger("bob"), KeyKind.DERIVED))
+                .isEqualTo(refused(ErrorCode.DUPLICATE));
+    }
+
+    @Test
     void lostCallersShareNoResultUnderADerivedKey() {
         StoredRecord record = new StoredRecord(DONE, 0, Fingerprint.NONE, null, VALUE);
 

@@ -1,19 +1,14 @@
 package dev.forge.idempotent.web.reactive;
 
-import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.web.IgnoredParameters;
-import dev.forge.idempotent.web.ProblemResponses;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
-import org.springframework.http.HttpHeaders;
-import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
-import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -30,8 +25,10 @@ final class ExchangeFilter implements WebFilter, Ordered {
 
     private final IgnoredParameters ignored;
     private final GuardedMethods guarded;
+    private final ReactiveRefusals refusals;
 
-    ExchangeFilter(IgnoredParameters ignored, GuardedMethods guarded) {
+    ExchangeFilter(IgnoredParameters ignored, GuardedMethods guarded, ReactiveRefusals refusals) {
+        this.refusals = refusals;
         this.guarded = guarded;
         this.ignored = ignored;
     }
@@ -62,7 +59,7 @@ final class ExchangeFilter implements WebFilter, Ordered {
                 .then(Mono.defer(() -> exchange.getAttribute(REFUSAL) instanceof Throwable refusal
                         ? Mono.<Void>error(refusal)
                         : Mono.empty()))
-                .onErrorResume(failure -> answer(exchange, failure))
+                .onErrorResume(failure -> refusals.answer(exchange, failure))
                 .contextWrite(context -> context.put(ExchangeFilter.class, exchange)
                         .put(CarriedCaller.class, new CarriedCaller(() -> readNow(exchange, context), null)));
     }
@@ -81,17 +78,5 @@ final class ExchangeFilter implements WebFilter, Ordered {
     private static boolean isNettys(ServerWebExchange exchange) {
         Object own = ServerHttpRequestDecorator.getNativeRequest(exchange.getRequest());
         return own.getClass().getName().startsWith("reactor.netty.");
-    }
-
-    private static Mono<Void> answer(ServerWebExchange exchange, Throwable failure) {
-        IdempotentException refusal = ProblemResponses.refusalIn(failure);
-        if (refusal == null || exchange.getResponse().isCommitted()) {
-            return Mono.error(failure);
-        }
-        if (ProblemResponses.wantsPage(exchange.getRequest().getHeaders().getFirst(HttpHeaders.ACCEPT))) {
-            return Mono.error(new ResponseStatusException(
-                    HttpStatusCode.valueOf(refusal.error().httpStatus()), ProblemResponses.detailOf(refusal), refusal));
-        }
-        return HeldReactiveResponse.send(ProblemResponses.of(refusal), exchange.getResponse());
     }
 }

@@ -2,7 +2,7 @@ package dev.forge.idempotent.web.reactive;
 
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.web.Handler;
-import dev.forge.idempotent.web.HandlerEntry;
+import dev.forge.idempotent.web.form.FormEntry;
 import java.util.Locale;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -51,7 +51,7 @@ final class GuardedExchange {
     }
 
     EntryPoint entry(ReactiveRequestView request, @Nullable Object[] arguments) {
-        return new HandlerEntry(handler, request, arguments, response.recording()) {
+        return new FormEntry(handler, request, arguments, response.recording()) {
             @Override
             protected int status(@Nullable Object value) {
                 HttpStatusCode status = value instanceof Rendering view && view.status() != null

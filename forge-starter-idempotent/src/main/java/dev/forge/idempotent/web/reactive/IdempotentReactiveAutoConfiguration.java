@@ -16,6 +16,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.function.server.RouterFunction;
+import org.springframework.web.reactive.result.view.ViewResolver;
 
 /** WebFlux. */
 @AutoConfiguration
@@ -39,8 +40,12 @@ final class IdempotentReactiveAutoConfiguration {
     }
 
     @Bean
-    ExchangeFilter forgeIdempotencyWebFilter(HandlerRegistry handlers, GuardedMethods guarded) {
-        return new ExchangeFilter(handlers.ignoredParameters(), guarded);
+    ExchangeFilter forgeIdempotencyWebFilter(
+            HandlerRegistry handlers, GuardedMethods guarded, ProblemResponses problems, ApplicationContext context) {
+        return new ExchangeFilter(
+                handlers.ignoredParameters(),
+                guarded,
+                new ReactiveRefusals(problems.view(), context.getBeanProvider(ViewResolver.class)));
     }
 
     @Bean

@@ -132,7 +132,7 @@ final class WebFluxIntegration implements Integration, Ordered {
                     || visit.handler().method().isRunningHere()) {
                 return proceed(invocation, request.forService(request.locale()));
             }
-            if (method.isImplicit() && request.isSafe()) {
+            if (visit.handler().letsPass(request)) {
                 return method.returnType().toPublisher(invocation.proceed());
             }
             Object value = proceed(invocation, visit.entry(request, counted));

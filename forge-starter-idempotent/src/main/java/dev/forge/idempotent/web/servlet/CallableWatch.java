@@ -1,5 +1,6 @@
 package dev.forge.idempotent.web.servlet;
 
+import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.web.RequestView;
@@ -39,6 +40,12 @@ final class CallableWatch implements CallableProcessingInterceptor {
     public <T> void postProcess(NativeWebRequest unused, Callable<T> task, @Nullable Object outcome) {
         RequestView.swap(outer);
         Futures.await(ending.apply(outcome));
+        if (outcome instanceof Throwable failure
+                && completion.call().forCaller(failure) instanceof IdempotentException refusal
+                && !refusal.equals(failure)) {
+            // Spring takes what an interceptor throws for the outcome.
+            throw refusal;
+        }
     }
 
     @Override

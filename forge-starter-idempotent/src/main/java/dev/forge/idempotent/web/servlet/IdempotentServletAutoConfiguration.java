@@ -6,7 +6,9 @@ import dev.forge.idempotent.spi.ValueView;
 import dev.forge.idempotent.web.HandlerRegistry;
 import dev.forge.idempotent.web.ProblemResponses;
 import dev.forge.idempotent.web.TokenEndpoint;
+import dev.forge.idempotent.web.form.TokenFieldRegistrar;
 import jakarta.servlet.DispatcherType;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
@@ -61,6 +63,12 @@ final class IdempotentServletAutoConfiguration {
         filter.addServletNames("*");
         filter.setMatchAfter(true);
         return filter;
+    }
+
+    @Bean
+    static TokenFieldRegistrar forgeIdempotencyTokenFieldRegistrar(
+            ConfigurableListableBeanFactory beans, GuardedMethods guarded) {
+        return new TokenFieldRegistrar(beans, guarded);
     }
 
     @Bean

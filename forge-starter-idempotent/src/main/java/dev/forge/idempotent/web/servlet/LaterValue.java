@@ -118,7 +118,9 @@ enum LaterValue {
                 Futures.await(completion.keep());
                 standIn.setErrorResult(outcome);
             } else {
-                ending.apply(outcome).thenRun(() -> standIn.setErrorResult(outcome));
+                Object answer =
+                        outcome instanceof Throwable failure ? completion.call().forCaller(failure) : outcome;
+                ending.apply(outcome).thenRun(() -> standIn.setErrorResult(answer));
             }
         });
         return standIn;

@@ -2,6 +2,7 @@ package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.web.HandlerRegistry;
+import dev.forge.idempotent.web.form.FirstVisit;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -28,6 +29,7 @@ final class RecordingFilter implements Filter {
             throws IOException, ServletException {
         if (!needed) {
             chain.doFilter(request, response);
+            noteNewSession(request, response);
             return;
         }
         HeldServletResponse held = HeldServletResponse.of(request);
@@ -45,8 +47,15 @@ final class RecordingFilter implements Filter {
             held.abandon();
             throw failure;
         }
+        noteNewSession(request, response);
         if (!request.isAsyncStarted()) {
             held.finish();
+        }
+    }
+
+    private static void noteNewSession(ServletRequest request, ServletResponse response) {
+        if (request instanceof HttpServletRequest http) {
+            FirstVisit.noteNewSession(http, (HttpServletResponse) response);
         }
     }
 }

@@ -2,14 +2,18 @@ package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.web.ProblemResponses;
+import dev.forge.idempotent.web.form.RefusalPage;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.support.RequestContextUtils;
 
 /** Ranks before the application's exception handlers, so that one which catches all sees no replay and no refusal. */
 final class RefusalResolver implements HandlerExceptionResolver, Ordered {
@@ -41,7 +45,13 @@ final class RefusalResolver implements HandlerExceptionResolver, Ordered {
         }
         try {
             if (ProblemResponses.wantsPage(request.getHeader(HttpHeaders.ACCEPT))) {
-                response.sendError(refusal.error().httpStatus(), ProblemResponses.detailOf(refusal));
+                RefusalPage page = RefusalPage.of(refusal, RequestContextUtils.getLocale(request));
+                String view = problems.view();
+                if (view != null) {
+                    return new ModelAndView(
+                            view, Map.of(RefusalPage.ATTRIBUTE, page), HttpStatusCode.valueOf(page.status()));
+                }
+                HeldServletResponse.send(page.response(), response);
             } else {
                 HeldServletResponse.send(ProblemResponses.of(refusal), response);
             }

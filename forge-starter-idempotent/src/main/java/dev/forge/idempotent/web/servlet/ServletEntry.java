@@ -8,9 +8,10 @@ import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.support.SpringInternals;
 import dev.forge.idempotent.web.Handler;
-import dev.forge.idempotent.web.HandlerEntry;
 import dev.forge.idempotent.web.Recording;
 import dev.forge.idempotent.web.Recording.Loss;
+import dev.forge.idempotent.web.form.FormEntry;
+import dev.forge.idempotent.web.form.ServletFlash;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Locale;
@@ -32,7 +33,7 @@ import org.springframework.web.servlet.ModelAndView;
 
 /** One servlet request's call of its handler. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for a call whose request has ended.
-final class ServletEntry extends HandlerEntry {
+final class ServletEntry extends FormEntry {
 
     private static final boolean SHOWS_ASYNC_REQUEST =
             ClassUtils.hasMethod(WebAsyncManager.class, "getAsyncWebRequest");
@@ -74,7 +75,7 @@ final class ServletEntry extends HandlerEntry {
             @Nullable Object[] arguments,
             Predicate<@Nullable Object> advised) {
         HttpServletRequest request = attributes.getRequest();
-        ServletRequestView live = new ServletRequestView(request, handler.ignoredParameters());
+        ServletRequestView live = new ServletRequestView(request, handler.ignoredParameters()).forGuard();
         ServletRequestView incoming = endsOnReturn(handler, later) ? live : live.lasting();
         HeldServletResponse held = HeldServletResponse.of(request);
         Recording recording = held == null ? new Recording() : held.recording();
@@ -125,6 +126,11 @@ final class ServletEntry extends HandlerEntry {
             RequestContextHolder.setRequestAttributes(outer);
             LocaleContextHolder.setLocaleContext(outerLocale);
         }
+    }
+
+    @Override
+    protected @Nullable ServletFlash flash() {
+        return response == null || requestEnded ? null : new ServletFlash(request, response);
     }
 
     @Override

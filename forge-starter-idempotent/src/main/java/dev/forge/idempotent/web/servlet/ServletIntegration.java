@@ -8,6 +8,7 @@ import dev.forge.idempotent.spi.ReturnType;
 import dev.forge.idempotent.spi.ValueView.Content;
 import dev.forge.idempotent.web.Handler;
 import dev.forge.idempotent.web.HandlerRegistry;
+import dev.forge.idempotent.web.IgnoredParameters;
 import dev.forge.idempotent.web.RequestView;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
@@ -88,7 +89,8 @@ final class ServletIntegration implements Integration, Ordered {
             }
             HttpServletRequest request = attributes.getRequest();
             if (method.isImplicit()
-                    && (Handler.isSafe(request.getMethod()) || request.getDispatcherType() == DispatcherType.ERROR)) {
+                    && (handler.letsPass(new ServletRequestView(request, IgnoredParameters.NONE))
+                            || request.getDispatcherType() == DispatcherType.ERROR)) {
                 return invocation.proceed();
             }
             HandlerMethod chosen = (HandlerMethod) request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE);
@@ -105,7 +107,8 @@ final class ServletIntegration implements Integration, Ordered {
             if (request == null) {
                 return next.invoke(invocation, entry);
             }
-            RequestView lasting = request instanceof ServletRequestView live ? live.lasting() : request;
+            RequestView lasting =
+                    request instanceof ServletRequestView live ? live.forGuard().lasting() : request;
             return next.invoke(invocation, lasting.forService(entry.locale()));
         };
     }

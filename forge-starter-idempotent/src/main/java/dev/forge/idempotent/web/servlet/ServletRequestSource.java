@@ -1,6 +1,7 @@
 package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.spi.Request;
+import dev.forge.idempotent.web.RequestView;
 import org.jspecify.annotations.Nullable;
 
 /** The servlet request that a thread serves. */
@@ -14,12 +15,15 @@ final class ServletRequestSource implements Request.Source {
 
     @Override
     public @Nullable Request current() {
-        return integration.currentRequest();
+        Request request = integration.currentRequest();
+        return request instanceof ServletRequestView servlet && RequestView.current() == null
+                ? servlet.forGuard()
+                : request;
     }
 
     @Override
     public @Nullable Request lasting() {
-        Request request = current();
+        Request request = integration.currentRequest();
         return request instanceof ServletRequestView servlet ? servlet.forOtherThreads() : request;
     }
 }

@@ -2,6 +2,7 @@ package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.web.IgnoredParameters;
 import dev.forge.idempotent.web.RequestView;
+import dev.forge.idempotent.web.form.FirstVisit;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpSession;
@@ -37,6 +38,12 @@ class ServletRequestView extends RequestView {
     ServletRequestView(HttpServletRequest request, IgnoredParameters ignored) {
         super(ignored);
         this.request = request;
+    }
+
+    /** This request as a guarded call is to see it. */
+    ServletRequestView forGuard() {
+        HttpServletRequest first = this instanceof Snapshot ? request : FirstVisit.asFirstSent(request, this);
+        return first.equals(request) ? this : new ServletRequestView(first, ignored());
     }
 
     /** This request in a form that stays readable after it has ended. */

@@ -57,18 +57,6 @@ class ErrorsIT extends WebTest {
     }
 
     @OnBothStacks
-    void browserGetsTheErrorPage(Stack stack) {
-        Http.Request form = asUser(stack.http(), "/redirect")
-                .header("Accept", "text/html,application/xhtml+xml,*/*;q=0.8")
-                .form("item=book");
-        form.send();
-        Response page = form.send();
-
-        assertThat(page.status()).isEqualTo(409);
-        assertThat(page.text()).contains("Whitelabel Error Page");
-    }
-
-    @OnBothStacks
     void applicationsOwnHandlerWinsForWhatItNames(Stack stack) {
         Http.Request request = asUser(stack.http(), "/own-handling");
         request.send();

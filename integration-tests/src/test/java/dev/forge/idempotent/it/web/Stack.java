@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -67,6 +68,9 @@ enum Stack {
                         KotlinOrders.class,
                         AsyncOrders.class,
                         PaymentsApi.class,
+                        OwnerPages.class,
+                        OwnerPages.Register.class,
+                        OwnerPages.Visits.class,
                         this == TOMCAT ? ServletShop.class : ReactiveShop.class)
                 .with(Feature.SECURITY)
                 .bean("time", TIME)
@@ -90,13 +94,20 @@ enum Stack {
 
         private volatile Duration ahead = Duration.ZERO;
 
+        private volatile Instant stopped;
+
+        void setStopped(boolean stop) {
+            stopped = stop ? Instant.now() : null;
+        }
+
         void setAhead(Duration ahead) {
             this.ahead = ahead;
         }
 
         @Override
         public Clock clock() {
-            InstantSource source = () -> Instant.now().plus(ahead);
+            InstantSource source =
+                    () -> Objects.requireNonNullElseGet(stopped, Instant::now).plus(ahead);
             return source.withZone(ZoneOffset.UTC);
         }
     }
