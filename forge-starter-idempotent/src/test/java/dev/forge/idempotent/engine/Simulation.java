@@ -278,11 +278,12 @@ final class Simulation {
         }
 
         /**
-         * Whether another run's record may have stood for it, which has then been forgotten. Beyond the limits that can also be a
-         * forgotten record that came back for longer than the grace period.
+         * Whether another run's record may have stood for it, which has then been forgotten. That can also be a
+         * forgotten record that came back, because the instance with its mark was late or dead.
          */
         boolean lostToADouble() {
-            return (doubled || !withinLimits) && runsOf(key).anyMatch(run -> run.forgotten);
+            boolean markMayBeLost = !withinLimits || (recordsWereLost && living().count() < instances.size());
+            return (doubled || markMayBeLost) && runsOf(key).anyMatch(run -> run.forgotten);
         }
 
         boolean wasOverdue() {
