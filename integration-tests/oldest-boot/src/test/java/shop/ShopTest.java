@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentOptions;
 import dev.forge.idempotent.IdempotentTemplate;
 import java.time.Duration;
@@ -85,10 +86,27 @@ class ShopTest {
                 payments.pay("inside");
                 inner.setRollbackOnly();
             });
+            nested.executeWithoutResult(inner -> payments.pay("after"));
         });
 
         assertThat(payments.pay("before")).isEqualTo(1);
+        assertThat(payments.pay("after")).isEqualTo(1);
         assertThat(payments.pay("inside")).isEqualTo(2);
+    }
+
+    @Test
+    void callAfterASavepointSetByHandIsNotTakenForDone() {
+        new TransactionTemplate(mvc.getBean(PlatformTransactionManager.class)).executeWithoutResult(transaction -> {
+            payments.pay("kept");
+            Object savepoint = transaction.createSavepoint();
+            payments.pay("undone");
+            payments.book("undone in the ledger");
+            transaction.rollbackToSavepoint(savepoint);
+        });
+
+        assertThat(payments.pay("kept")).isEqualTo(1);
+        assertThatThrownBy(() -> payments.pay("undone")).isInstanceOf(IdempotentException.OutcomeUnknown.class);
+        assertThat(payments.book("undone in the ledger")).isEqualTo(2);
     }
 
     @ParameterizedTest

@@ -21,6 +21,12 @@ final class IdempotentHints implements RuntimeHintsRegistrar {
             List.of("taskDecorator"),
             "org.springframework.expression.spel.ast.SpelNodeImpl",
             List.of("children"),
+            "org.springframework.jdbc.datasource.ConnectionHolder",
+            List.of("savepointCounter"),
+            "org.springframework.scheduling.annotation.ScheduledAnnotationReactiveSupport$SubscribingRunnable",
+            List.of("contextSupplier"),
+            "org.springframework.web.context.request.async.WebAsyncManager",
+            List.of("asyncWebRequest"),
             "org.springframework.web.context.request.async.DeferredResult",
             List.of("timeoutValue", "timeoutResult", "timeoutCallback", "errorCallback", "completionCallback"));
 

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.call;
 
+import dev.forge.idempotent.support.SpringInternals;
 import java.sql.SQLException;
 import java.util.List;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -21,6 +22,11 @@ final class BoundConnections {
 
     static boolean isAnyClosed() {
         return holders().stream().anyMatch(BoundConnections::isClosed);
+    }
+
+    /** How many savepoints Spring has set on them in this transaction. */
+    static int savepoints() {
+        return holders().stream().mapToInt(SpringInternals::savepoints).sum();
     }
 
     private static List<Object> holders() {

@@ -7,6 +7,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -28,11 +29,25 @@ public final class NestedTransactions implements BeanPostProcessor {
         return bean;
     }
 
+    /** Whether this thread's transaction has a savepoint that was set by hand, so that nobody will report a rollback to it. */
+    static boolean hasUnreportedSavepoint() {
+        int savepoints = NEEDED ? BoundConnections.savepoints() : 0;
+        return savepoints > 0
+                && savepoints
+                        > TransactionSynchronizationManager.getSynchronizations().stream()
+                                .filter(Reported.class::isInstance)
+                                .count();
+    }
+
+    /** One for each nested transaction. As a synchronization it is suspended and discarded with the outer one. */
+    private static final class Reported implements TransactionSynchronization {}
+
     private static final class Listener implements TransactionExecutionListener {
 
         @Override
         public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
             if (isSavepoint(transaction)) {
+                TransactionSynchronizationManager.registerSynchronization(new Reported());
                 TransactionTracker.onThisThread().forEach(call -> call.savepoint(transaction));
             }
         }
@@ -45,7 +60,9 @@ public final class NestedTransactions implements BeanPostProcessor {
         }
 
         private static boolean isSavepoint(TransactionExecution transaction) {
-            return transaction.isNested() && !transaction.isNewTransaction();
+            return transaction.isNested()
+                    && !transaction.isNewTransaction()
+                    && TransactionSynchronizationManager.isSynchronizationActive();
         }
     }
 }

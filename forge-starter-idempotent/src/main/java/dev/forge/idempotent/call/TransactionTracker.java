@@ -52,11 +52,9 @@ public final class TransactionTracker {
 
     /** The synchronizations of the guarded calls in this thread's transaction. */
     static Stream<Synchronization> onThisThread() {
-        return TransactionSynchronizationManager.isSynchronizationActive()
-                ? TransactionSynchronizationManager.getSynchronizations().stream()
-                        .filter(Synchronization.class::isInstance)
-                        .map(Synchronization.class::cast)
-                : Stream.empty();
+        return TransactionSynchronizationManager.getSynchronizations().stream()
+                .filter(Synchronization.class::isInstance)
+                .map(Synchronization.class::cast);
     }
 
     /** The transaction of the method's latest attempt. It is done from the start if there was none. */
@@ -202,6 +200,7 @@ public final class TransactionTracker {
         private final Set<Object> laterSavepoints = Collections.newSetFromMap(new IdentityHashMap<>(2));
 
         private final Stage transaction;
+        private final boolean mayBeUndoneUnseen = NestedTransactions.hasUnreportedSavepoint();
         private boolean committing;
         private boolean cutOff;
 
@@ -247,7 +246,7 @@ public final class TransactionTracker {
          */
         private Outcome corrected(Outcome reported) {
             if (reported == Outcome.DONE) {
-                return reported;
+                return mayBeUndoneUnseen ? Outcome.UNKNOWN : reported;
             }
             if (cutOff) {
                 return Outcome.FAILED;

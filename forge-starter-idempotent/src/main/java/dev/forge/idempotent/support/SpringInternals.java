@@ -11,8 +11,8 @@ import org.springframework.scheduling.support.ScheduledTaskObservationContext;
 import org.springframework.util.ClassUtils;
 
 /**
- * The fields of Spring Framework that the starter reads because they have no getter. Each is first read at start-up, so
- * a version of Spring that has renamed one fails there.
+ * The fields of Spring Framework that the starter reads because they have no getter. Those that current versions
+ * need are first read at start-up, so a version of Spring that has renamed one fails there.
  */
 public final class SpringInternals {
 
@@ -45,6 +45,11 @@ public final class SpringInternals {
     /** The array that holds an expression's operands, in which they can be replaced. */
     public static SpelNodeImpl[] operands(SpelNode node) {
         return (SpelNodeImpl[]) Objects.requireNonNull(read(node, "children"));
+    }
+
+    /** How many savepoints a {@code ConnectionHolder} has set. Needed before Spring 6.2. */
+    public static int savepoints(Object holder) {
+        return (Integer) Objects.requireNonNull(read(holder, "savepointCounter"));
     }
 
     /** For the first releases of Spring 6.1, whose {@code WebAsyncManager} has no getter. */
