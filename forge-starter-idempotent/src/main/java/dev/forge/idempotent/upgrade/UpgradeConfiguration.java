@@ -71,7 +71,7 @@ public final class UpgradeConfiguration {
             ObjectProvider<ValueView> viewBeans) {
         String application = keys.application();
         List<ValueView> views = viewBeans.orderedStream().toList();
-        Hasher hasher = new Hasher(views);
+        Hasher hasher = Hasher.withoutDescribedFields(views);
         ReleasedCallers then =
                 new ReleasedCallers(callers.resolver(), callers.idHeaders(), callers.credentialHeaders());
         List<Function<ReleasedKey.Inputs, ReleasedKey>> formats = new ArrayList<>();

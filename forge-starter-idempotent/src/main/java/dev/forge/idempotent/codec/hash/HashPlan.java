@@ -45,7 +45,7 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
         }
     }
 
-    static HashPlan of(Class<?> type, @Nullable Function<Object, @Nullable Object> view, boolean literal) {
+    static HashPlan of(Class<?> type, @Nullable Function<Object, @Nullable Object> view, FieldRule rule) {
         if (type == BigDecimal.class) {
             return new HashPlan(view, true, (walk, value) -> walk.decimal((BigDecimal) value));
         }
@@ -59,7 +59,7 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
             return new HashPlan(view, true, (walk, value) -> walk.constant(id, (Enum<?>) value));
         }
         try {
-            return new HashPlan(view, false, composite(type, literal));
+            return new HashPlan(view, false, composite(type, rule));
         } catch (CodecException refusal) {
             // Not thrown yet, because the view may stand in for every value.
             String reason = String.valueOf(refusal.getMessage());
@@ -69,7 +69,7 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
         }
     }
 
-    private static BiConsumer<HashWalk, Object> composite(Class<?> type, boolean literal) {
+    private static BiConsumer<HashWalk, Object> composite(Class<?> type, FieldRule rule) {
         if (type == StandIn.class) {
             return (walk, value) -> walk.standIn((StandIn) value);
         }
@@ -81,8 +81,8 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
             return (walk, value) -> walk.array(id, value);
         }
         Counted[] counted = ClassLayout.of(type).members().stream()
-                .filter(member -> member.role() != Role.IGNORED && (literal || member.role() != Role.INCIDENTAL))
-                .map(member -> Counted.of(member, literal))
+                .filter(rule::counts)
+                .map(member -> Counted.of(member, rule == FieldRule.LITERAL))
                 .toArray(Counted[]::new);
         BiConsumer<HashWalk, Object> object = (walk, value) -> walk.object(id, counted, value);
         if (!Types.isContainer(type)) {

@@ -17,20 +17,25 @@ public final class Hasher {
 
     /** Creates a hasher that asks these views, in order, before it uses its own rules for anything but a string. */
     public Hasher(List<ValueView> views) {
-        this(views, false);
+        this(views, FieldRule.DATA);
     }
 
-    private Hasher(List<ValueView> views, boolean literal) {
+    private Hasher(List<ValueView> views, FieldRule rule) {
         List<ValueView> all = new ArrayList<>(views);
         all.add(new JdkViews());
         all.addAll(LibraryViews.ALL);
-        all.addAll(literal ? List.of() : MeaningViews.ALL);
-        this.plans = plans(all, literal);
+        all.addAll(rule == FieldRule.LITERAL ? List.of() : MeaningViews.ALL);
+        this.plans = plans(all, rule);
     }
 
     /** A hasher that counts every field as it is, with zeros and caches, and knows the meaning of no library's types. */
     public static Hasher literal(List<ValueView> views) {
-        return new Hasher(views, true);
+        return new Hasher(views, FieldRule.LITERAL);
+    }
+
+    /** A hasher that takes every field which only {@code hashCode} or {@code toString} computes for a cache, even a public one. */
+    public static Hasher withoutDescribedFields(List<ValueView> views) {
+        return new Hasher(views, FieldRule.NOT_DESCRIBED);
     }
 
     /**
@@ -62,11 +67,11 @@ public final class Hasher {
         return null;
     }
 
-    private static ClassValue<HashPlan> plans(List<ValueView> views, boolean literal) {
+    private static ClassValue<HashPlan> plans(List<ValueView> views, FieldRule rule) {
         return new ClassValue<>() {
             @Override
             protected HashPlan computeValue(Class<?> type) {
-                return HashPlan.of(type, firstView(views, type), literal);
+                return HashPlan.of(type, firstView(views, type), rule);
             }
         };
     }

@@ -9,6 +9,7 @@ import org.springframework.asm.AnnotationVisitor;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.FieldVisitor;
+import org.springframework.asm.Handle;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
@@ -21,8 +22,10 @@ import org.springframework.util.ClassUtils;
 final class FieldWrites extends ClassVisitor {
 
     private final Set<String> filled = new HashSet<>();
-    private final Set<String> memoized = new HashSet<>();
+    private final Set<String> described = new HashSet<>();
     private final Set<String> assigned = new HashSet<>();
+    private final Set<String> memoized = new HashSet<>();
+    private final Set<String> read = new HashSet<>();
 
     private FieldWrites() {
         super(SpringAsmInfo.ASM_VERSION);
@@ -47,8 +50,13 @@ final class FieldWrites extends ClassVisitor {
     }
 
     /** Whether nothing but {@code hashCode} and {@code toString} ever computes the field. */
-    boolean isCache(String field) {
-        return memoized.contains(field) && !assigned.contains(field);
+    boolean isOnlyDescribed(String field) {
+        return described.contains(field) && !assigned.contains(field);
+    }
+
+    /** Whether, beyond that, it holds what one of those returns, and no other method but {@code equals} reads it. */
+    boolean isMemo(String field) {
+        return isOnlyDescribed(field) && memoized.contains(field) && !read.contains(field);
     }
 
     @Override
@@ -69,7 +77,92 @@ final class FieldWrites extends ClassVisitor {
     public MethodVisitor visitMethod(
             int access, String name, String descriptor, @Nullable String generic, String @Nullable [] thrown) {
         boolean describes = descriptor.startsWith("()") && (name.equals("hashCode") || name.equals("toString"));
-        return new Statements(name.equals("<init>"), describes ? memoized : assigned);
+        Statements statements = new Statements(name.equals("<init>"), describes ? described : assigned);
+        if (describes) {
+            return new Description(statements, name.equals("toString"));
+        }
+        return name.equals("equals") ? statements : new Reads(statements);
+    }
+
+    private final class Reads extends MethodVisitor {
+
+        Reads(MethodVisitor next) {
+            super(SpringAsmInfo.ASM_VERSION, next);
+        }
+
+        @Override
+        public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
+            if (opcode == Opcodes.GETFIELD) {
+                read.add(name);
+            }
+            super.visitFieldInsn(opcode, owner, name, descriptor);
+        }
+    }
+
+    /**
+     * Tells a memo from a field that {@code hashCode} or {@code toString} gives a default. A memo has the method's type, is
+     * made from other state, and is returned with nothing more computed from it.
+     */
+    private final class Description extends MethodVisitor {
+
+        private final Set<String> types;
+        private final Set<String> written = new HashSet<>();
+        private final Set<String> used = new HashSet<>();
+        private boolean justComputed;
+        private boolean returnsComputed;
+
+        Description(MethodVisitor next, boolean text) {
+            super(SpringAsmInfo.ASM_VERSION, next);
+            types = text ? Set.of("Ljava/lang/String;") : Set.of("I", "Ljava/lang/Integer;");
+        }
+
+        @Override
+        public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
+            if (opcode == Opcodes.PUTFIELD && types.contains(descriptor)) {
+                written.add(name);
+            } else if (opcode == Opcodes.GETFIELD) {
+                used.add(name);
+            }
+            justComputed = false;
+            super.visitFieldInsn(opcode, owner, name, descriptor);
+        }
+
+        @Override
+        public void visitVarInsn(int opcode, int variable) {
+            justComputed = false;
+            super.visitVarInsn(opcode, variable);
+        }
+
+        @Override
+        public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean onInterface) {
+            if (!descriptor.endsWith("V") && !name.equals("intValue")) {
+                justComputed = true;
+                if (opcode != Opcodes.INVOKESTATIC || descriptor.contains("(L")) {
+                    used.add(name + descriptor);
+                }
+            }
+            super.visitMethodInsn(opcode, owner, name, descriptor, onInterface);
+        }
+
+        @Override
+        public void visitInvokeDynamicInsn(String name, String descriptor, Handle factory, Object... arguments) {
+            justComputed = true;
+        }
+
+        @Override
+        public void visitInsn(int opcode) {
+            returnsComputed |= justComputed && (opcode == Opcodes.IRETURN || opcode == Opcodes.ARETURN);
+            justComputed |= opcode >= Opcodes.IADD && opcode <= Opcodes.LXOR;
+            super.visitInsn(opcode);
+        }
+
+        @Override
+        public void visitEnd() {
+            used.removeAll(written);
+            if (written.size() == 1 && !used.isEmpty() && !returnsComputed) {
+                memoized.addAll(written);
+            }
+        }
     }
 
     /** Notes what each statement of a method has used by the time that it assigns a field. */

@@ -29,12 +29,14 @@ import org.springframework.util.ReflectionUtils;
  * One part of an object's state: a field, or what a parent class of the JDK holds.
  *
  * @param name no other member of the class has it
+ * @param onlyDescribed whether no method but {@code hashCode} and {@code toString} computes it
  */
 public record Member(
         String name,
         Class<?> raw,
         Type type,
         Role role,
+        boolean onlyDescribed,
         Function<Object, @Nullable Object> getter,
         BiConsumer<Object, @Nullable Object> setter) {
 
@@ -68,6 +70,7 @@ public record Member(
                 field.getType(),
                 field.getGenericType(),
                 role(field, owner, writes),
+                writes.isOnlyDescribed(field.getName()),
                 target -> ReflectionUtils.getField(field, target),
                 (target, value) -> ReflectionUtils.setField(field, target, value));
     }
@@ -78,7 +81,7 @@ public record Member(
         if (field.isAnnotationPresent(IdempotentIgnore.class)) {
             return Role.IGNORED;
         }
-        if (declaring == ApplicationEvent.class || writes.isCache(field.getName())) {
+        if (declaring == ApplicationEvent.class || (writes.isMemo(field.getName()) && isHidden(field))) {
             return Role.INCIDENTAL;
         }
         if (Modifier.isTransient(modifiers)
@@ -91,6 +94,15 @@ public record Member(
                 : Role.DATA;
     }
 
+    /** False if a subclass or a JSON mapper can set the field, which an annotation may ask for. */
+    private static boolean isHidden(Field field) {
+        int modifiers = field.getModifiers();
+        return (Modifier.isPrivate(modifiers) || (Modifier.isTransient(modifiers) && !Modifier.isPublic(modifiers)))
+                && Arrays.stream(field.getAnnotations())
+                        .map(annotation -> annotation.annotationType().getSimpleName())
+                        .allMatch(name -> name.matches(".*(Ignore|Transient|Null|Lazy).*"));
+    }
+
     private static boolean survivesWithoutTransients(Class<?> type) {
         return Serializable.class.isAssignableFrom(type)
                 && Arrays.stream(ReflectionUtils.getAllDeclaredMethods(type))
@@ -101,12 +113,14 @@ public record Member(
     static @Nullable Member inheritedBy(Class<?> child) {
         Class<?> parent = child.getSuperclass();
         if (parent == EventObject.class) {
-            return new Member(parent.getName(), Object.class, Object.class, Role.DATA, Member::source, (event, to) -> {
-                throw new CodecException("an event cannot be given its source again");
-            });
+            return new Member(
+                    parent.getName(), Object.class, Object.class, Role.DATA, false, Member::source, (event, to) -> {
+                        throw new CodecException("an event cannot be given its source again");
+                    });
         }
         return parent != null && Date.class.isAssignableFrom(parent)
-                ? new Member(parent.getName(), Instant.class, Instant.class, Role.DATA, Member::time, setTime(child))
+                ? new Member(
+                        parent.getName(), Instant.class, Instant.class, Role.DATA, false, Member::time, setTime(child))
                 : null;
     }
 
