@@ -132,6 +132,8 @@ final class AttemptTracker {
     /** Returns the exception after which the method must not run again, if there was one. */
     private synchronized @Nullable Throwable begin() {
         abandon();
+        // A checked exception commits by default, and another attempt would write twice.
+        kept |= !succeeded && failure != null && completion.transaction().outcomeAfter(failure) != Stage.Outcome.FAILED;
         if (attempted) {
             attempted = false;
             completion.restart();

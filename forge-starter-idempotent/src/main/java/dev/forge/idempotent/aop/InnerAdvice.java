@@ -38,6 +38,7 @@ record InnerAdvice(Supplier<Ledger> ledger) implements MethodInterceptor {
         }
         Invocation method = () -> Completion.asCurrent(completion, invocation::proceed);
         GuardedCall call = completion.call;
+        completion.transaction().declaredBy(invocation.getMethod(), invocation.getThis());
         Object value = completion
                 .transaction()
                 .watch(

@@ -172,11 +172,6 @@ final class MethodGuard implements GuardedMethod, Guard {
     }
 
     @Override
-    public boolean hasUnless() {
-        return calls.results().hasUnless(operation);
-    }
-
-    @Override
     public boolean countsArguments() {
         return !inputs.counted.isEmpty();
     }

@@ -8,6 +8,7 @@ import dev.forge.idempotent.codec.ResultCipher;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -36,7 +37,17 @@ final class ResultConfiguration {
      * @param keys Secrets of 32 bytes in Base64. The first encrypts stored results and responses, and all decrypt.
      */
     @ConfigurationProperties("idempotent.encryption")
-    record Encryption(@DefaultValue List<String> keys) {}
+    record Encryption(@Nullable List<String> keys) {
+
+        ResultCipher cipher() {
+            if (keys != null && keys.isEmpty()) {
+                throw new IllegalStateException(
+                        "The property idempotent.encryption.keys is empty, as when its secret is not"
+                                + " set, so results would be stored as plain text. Give it a key, or remove the property.");
+            }
+            return new ResultCipher(keys == null ? List.of() : keys);
+        }
+    }
 
     private ResultConfiguration() {}
 
@@ -55,6 +66,6 @@ final class ResultConfiguration {
         }
         ResultCodec codec = ownCodec.getIfAvailable(
                 () -> new BinaryResultCodec(maxBytes, packages, Objects.requireNonNull(context.getClassLoader())));
-        return new ResultEncoder(codec, new ResultCipher(encryption.keys()), maxBytes, defaults);
+        return new ResultEncoder(codec, encryption.cipher(), maxBytes, defaults);
     }
 }

@@ -48,6 +48,9 @@ public final class Execution extends Completion {
     /** Set when the ledger had the call. */
     volatile @Nullable LedgerRow foundRow;
 
+    /** Set when the ledger has left the call's row without an outcome, because the value only looks like a failure. */
+    volatile boolean rowInDoubt;
+
     Execution(GuardedCall call, KeyGroup keys) {
         this.call = call;
         this.keys = keys;
@@ -148,8 +151,7 @@ public final class Execution extends Completion {
 
     @Override
     public boolean isFailure(@Nullable Object value) {
-        return call.calls.results().isFailure(call.operation, value, call.entry.unwrapped(value))
-                || call.entry.isFailure(value);
+        return Verdict.of(call, value) != Verdict.SUCCESS;
     }
 
     /** A step keeps its result for a retry of its run, in any mode. */
@@ -195,7 +197,7 @@ public final class Execution extends Completion {
 
     @Override
     public CompletableFuture<?> threw(Throwable failure) {
-        return endAs(call.operation.keepsKeyAfter(failure) ? Stage.Outcome.UNKNOWN : transaction.outcomeAfter(failure));
+        return FailureEnding.afterException(this, failure);
     }
 
     /** The work was cancelled, and what is left of it depends on its transaction. */
@@ -203,7 +205,7 @@ public final class Execution extends Completion {
         return transaction.stage().then(outcome -> endAs(transaction.outcomeAfterCancellation(outcome)));
     }
 
-    private CompletableFuture<?> endAs(Stage.Outcome outcome) {
+    CompletableFuture<?> endAs(Stage.Outcome outcome) {
         return outcome == Stage.Outcome.DONE ? endWith(transaction.value()) : end(outcome, Result.NONE);
     }
 
@@ -234,7 +236,7 @@ public final class Execution extends Completion {
 
     @Override
     public CompletableFuture<?> fail() {
-        return end(Stage.Outcome.FAILED, Result.NONE);
+        return FailureEnding.afterReturn(this);
     }
 
     @Override

@@ -32,7 +32,7 @@ public interface Ledger {
         /** The other ids that an earlier release may have given this call's row, while such rows can be left. */
         List<Lookup> formerKeys(Duration retention);
 
-        boolean isFailure(@Nullable Object value);
+        Verdict judge(@Nullable Object value);
 
         boolean wantsResult();
 

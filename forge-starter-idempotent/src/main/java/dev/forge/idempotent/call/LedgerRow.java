@@ -74,8 +74,10 @@ public final class LedgerRow implements Ledger.Row {
     }
 
     @Override
-    public boolean isFailure(@Nullable Object value) {
-        return running.isFailure(value);
+    public Verdict judge(@Nullable Object value) {
+        Verdict verdict = Verdict.of(call, value);
+        running.rowInDoubt = verdict == Verdict.GUESSED_FAILURE;
+        return verdict;
     }
 
     @Override

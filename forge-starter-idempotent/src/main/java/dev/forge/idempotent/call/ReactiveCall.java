@@ -16,9 +16,10 @@ import org.reactivestreams.Publisher;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -39,14 +40,12 @@ public final class ReactiveCall {
             if (transactionIn(context) == null) {
                 return answer(call, () -> work(body, context).toFuture());
             }
-            Sinks.Empty<Object> cancelled = Sinks.empty();
-            Invocation subscription =
-                    () -> until(cancelled.asMono(), call, work(body, context)).toFuture();
-            // "then" lets the subscriber connect first. Work that was under way before that could miss its
-            // cancellation.
+            CompletableFuture<Boolean> cancelled = new CompletableFuture<>();
+            Invocation subscription = () -> until(cancelled, call, work(body, context));
+            // "then" lets the subscriber connect first, or the work could miss its cancellation.
             return Mono.empty()
                     .then(Mono.defer(() -> answer(call, subscription)))
-                    .doOnCancel(cancelled::tryEmitEmpty);
+                    .doOnCancel(() -> cancelled.complete(true));
         });
     }
 
@@ -68,16 +67,21 @@ public final class ReactiveCall {
                 .contextWrite(contextOf(context, completion));
     }
 
-    /** Cancels the work with its subscriber. It then gives no signal, and the current call ends with its transaction. */
-    private static Mono<Object> until(Mono<Object> cancelled, GuardedCall call, Mono<Object> work) {
+    /** Cancels the work with its subscriber. The future then never ends, and the call ends with its transaction. */
+    private static CompletableFuture<?> until(CompletableFuture<?> cancelled, GuardedCall call, Mono<Object> work) {
         Completion current = Completion.innermost();
-        Mono<Boolean> stop = cancelled.thenReturn(true);
-        return work.timeout(stop, Mono.defer(() -> {
-            if (current instanceof Execution running && running.call.equals(call)) {
+        Disposable.Swap subscription = Disposables.swap();
+        AtomicBoolean over = new AtomicBoolean();
+        cancelled.thenRun(() -> {
+            subscription.dispose();
+            if (!over.get() && current instanceof Execution running && running.call.equals(call)) {
                 running.cancelled();
             }
-            return Mono.never();
-        }));
+        });
+        return (cancelled.isDone() ? Mono.never() : work)
+                .doOnSubscribe(started -> subscription.update(started::cancel))
+                .doOnTerminate(() -> over.set(true))
+                .toFuture();
     }
 
     /** A stream is guarded but not replayed. A subscriber who cancels has had part of it, so that is done too. */
@@ -181,8 +185,13 @@ public final class ReactiveCall {
     private static void follow(ContextView context, TransactionTracker work, Executor pool) {
         TransactionSynchronizationManager transaction = transactionIn(context);
         if (transaction != null) {
-            Stage stage = work.opened(null);
+            Stage stage = work.opened(null, transaction.isCurrentTransactionReadOnly());
             TransactionSynchronization ending = new TransactionSynchronization() {
+                @Override
+                public Mono<Void> beforeCommit(boolean readOnly) {
+                    return Mono.fromRunnable(work::commitBegins);
+                }
+
                 @Override
                 public Mono<Void> afterCompletion(int status) {
                     return Mono.defer(() -> {

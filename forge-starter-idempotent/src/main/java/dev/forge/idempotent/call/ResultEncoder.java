@@ -50,12 +50,16 @@ public final class ResultEncoder {
         return maxBytes;
     }
 
+    public boolean encrypts() {
+        return cipher.seals();
+    }
+
     /** Null if some value of the type can be stored, or if the codec is the application's and so cannot be asked. */
     public @Nullable String whyNeverStored(Type type) {
         return codec instanceof BinaryResultCodec binary ? binary.whyNeverStored(type) : null;
     }
 
-    public boolean hasUnless(Operation operation) {
+    boolean hasUnless(Operation operation) {
         return operation.unless() != null || defaults.unless() != null;
     }
 

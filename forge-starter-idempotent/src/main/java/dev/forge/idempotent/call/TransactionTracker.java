@@ -5,6 +5,7 @@ import dev.forge.idempotent.spi.Stage;
 import dev.forge.idempotent.spi.Stage.Outcome;
 import dev.forge.idempotent.support.Futures;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Collections;
@@ -12,12 +13,15 @@ import java.util.IdentityHashMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.TransactionSystemException;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -36,6 +40,10 @@ public final class TransactionTracker {
     private @Nullable Object value;
     private volatile boolean inLedger;
     private volatile boolean silent;
+    private volatile boolean readOnly;
+    private volatile boolean committing;
+    private volatile boolean wentOn;
+    private volatile Supplier<@Nullable TransactionAttribute> declared = () -> null;
     private volatile Stage stage = NONE;
     private volatile @Nullable Thread thread;
 
@@ -70,9 +78,11 @@ public final class TransactionTracker {
     /** Runs the method, and follows the transaction that is open around it. Retrying advice may do so again. */
     public @Nullable Object watch(Invocation method) throws Throwable {
         returned = false;
+        wentOn = false;
+        value = null;
         if (isAnyOpenOnThisThread()) {
-            TransactionSynchronizationManager.registerSynchronization(
-                    new Synchronization(opened(Thread.currentThread())));
+            TransactionSynchronizationManager.registerSynchronization(new Synchronization(
+                    opened(Thread.currentThread(), TransactionSynchronizationManager.isCurrentTransactionReadOnly())));
         }
         entered = Thread.currentThread();
         inside = true;
@@ -112,6 +122,7 @@ public final class TransactionTracker {
 
     /** The method returned a future or a publisher, so a later exception is its own failure and not the commit's. */
     void goesOn() {
+        wentOn = true;
         returned = false;
     }
 
@@ -121,10 +132,53 @@ public final class TransactionTracker {
         returned = true;
     }
 
-    Stage opened(@Nullable Thread boundTo) {
+    Stage opened(@Nullable Thread boundTo, boolean onlyReads) {
         thread = boundTo;
+        readOnly = onlyReads;
+        committing = false;
         stage = new Stage();
         return stage;
+    }
+
+    void commitBegins() {
+        committing = true;
+    }
+
+    /** Names the method, whose {@code @Transactional} is looked up only after a failure. */
+    public void declaredBy(Method method, @Nullable Object bean) {
+        declared = () -> new AnnotationTransactionAttributeSource(false)
+                .getTransactionAttribute(method, bean == null ? null : bean.getClass());
+    }
+
+    /** Whether the method has thrown this, and its transaction can commit what it had written by then, or has. */
+    boolean mayCommitAfter(Throwable failure) {
+        if (returned || !mayCommit()) {
+            return false;
+        }
+        // A repeat in a caller's transaction that is bound to roll back need not wait for that.
+        TransactionAttribute rules = stage.ended() == null && !failsLate() ? declared.get() : null;
+        return rules == null || !rules.rollbackOn(failure);
+    }
+
+    /**
+     * Whether the method has a transaction that can keep its writes. A caller's counts only if the method has asked for it, by
+     * {@code @Transactional} or the ledger. Any other method may be a remote call, which its caller catches and tries again.
+     */
+    boolean mayCommit() {
+        if (stage == NONE || readOnly) {
+            return false;
+        }
+        return inLedger || (stage.ended() != null && !failsLate()) || declared.get() != null;
+    }
+
+    /** The failure of a future comes after a blocking transaction's advice has returned, and rolls nothing back. */
+    private boolean failsLate() {
+        return wentOn && thread != null;
+    }
+
+    /** For a transaction that has ended. */
+    boolean mayHaveCommitted() {
+        return stage.ended() == Outcome.DONE || (stage.ended() == Outcome.UNKNOWN && committing);
     }
 
     /** The transaction has ended. The future tells when the keys of its calls are settled. */
@@ -152,7 +206,7 @@ public final class TransactionTracker {
     /** What an exception means. If the method itself had returned, it came from the commit or from after it. */
     public Outcome outcomeAfter(Throwable failure) {
         if (!returned) {
-            return Outcome.FAILED;
+            return mayCommitAfter(failure) && mayHaveCommitted() ? Outcome.UNKNOWN : Outcome.FAILED;
         }
         Outcome reported = Objects.requireNonNullElse(stage.ended(), Outcome.DONE);
         if (reported == Outcome.DONE && !silent) {
@@ -201,7 +255,6 @@ public final class TransactionTracker {
 
         private final Stage transaction;
         private final boolean mayBeUndoneUnseen = NestedTransactions.hasUnreportedSavepoint();
-        private boolean committing;
         private boolean cutOff;
 
         Synchronization(Stage transaction) {
@@ -227,7 +280,7 @@ public final class TransactionTracker {
 
         @Override
         public void beforeCommit(boolean readOnly) {
-            committing = true;
+            commitBegins();
         }
 
         @Override

@@ -53,6 +53,10 @@ public final class ResultCipher {
         }
     }
 
+    public boolean seals() {
+        return !secrets.isEmpty();
+    }
+
     private static byte[] bytesOf(String base64) {
         try {
             return Base64.getDecoder().decode(base64.strip());
@@ -63,7 +67,7 @@ public final class ResultCipher {
 
     /** {@code verbatim} is the second key by which a duplicate can find the result, if it has one. */
     public byte[] seal(byte[] plain, Digest key, @Nullable Digest verbatim) {
-        if (secrets.isEmpty()) {
+        if (!seals()) {
             return plain;
         }
         byte[] nonce = new byte[NONCE_BYTES];

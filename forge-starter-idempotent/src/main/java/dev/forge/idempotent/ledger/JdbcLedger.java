@@ -2,6 +2,7 @@ package dev.forge.idempotent.ledger;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.call.Ledger;
+import dev.forge.idempotent.call.Verdict;
 import dev.forge.idempotent.spi.Call;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.SetUpFault;
@@ -49,16 +50,13 @@ final class JdbcLedger implements Ledger, AutoCloseable {
         if (first != null) {
             return row.found(first);
         }
-        Object value;
-        try {
-            value = method.run();
-        } catch (Throwable failure) {
+        // After an exception or a guessed failure the row has no outcome. If it commits so, a retry gets
+        // outcome_unknown.
+        Object value = method.run();
+        Verdict verdict = row.judge(value);
+        if (transaction.willRollBack() || verdict == Verdict.STATED_FAILURE) {
             withdraw(reservation, transaction);
-            throw failure;
-        }
-        if (transaction.willRollBack() || row.isFailure(value)) {
-            withdraw(reservation, transaction);
-        } else {
+        } else if (verdict == Verdict.SUCCESS) {
             finish(call, reservation, row, value, transaction);
         }
         return value;
@@ -105,7 +103,7 @@ final class JdbcLedger implements Ledger, AutoCloseable {
         }
     }
 
-    /** A failed call can still commit: by a checked exception, by a result that tells of failure, or with its caller. */
+    /** The application has said that the call failed, so its retry must run even if the transaction commits. */
     private void withdraw(Reservation reservation, OpenTransaction transaction) {
         try {
             reservation.withdraw();

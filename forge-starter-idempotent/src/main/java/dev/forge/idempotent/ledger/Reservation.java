@@ -45,7 +45,7 @@ final class Reservation {
         }
         byte[] outcome = found.get(0);
         if (outcome == null) {
-            // The method committed part-way, as DDL does on MySQL, and never ended.
+            // The method failed and its transaction committed, or it committed part-way, as DDL does on MySQL.
             throw call.refusal(ErrorCode.OUTCOME_UNKNOWN);
         }
         return StoredRecord.decode(outcome);

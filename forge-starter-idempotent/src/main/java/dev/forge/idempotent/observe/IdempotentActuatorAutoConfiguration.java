@@ -2,6 +2,7 @@ package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.OnUnavailable;
 import dev.forge.idempotent.aop.KeyLookup;
+import dev.forge.idempotent.call.ResultEncoder;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -25,11 +26,15 @@ final class IdempotentActuatorAutoConfiguration {
 
     @Bean
     StoreHealth forgeIdempotencyStoreHealth(
-            Engine engine, Statistics statistics, GlobalSwitch globalSwitch, Environment environment) {
+            Engine engine,
+            Statistics statistics,
+            GlobalSwitch globalSwitch,
+            ResultEncoder results,
+            Environment environment) {
         OnUnavailable setting = Binder.get(environment)
                 .bind("idempotent.on-unavailable", OnUnavailable.class)
                 .orElse(OnUnavailable.PROCEED);
-        return new StoreHealth(engine, statistics, globalSwitch, setting == OnUnavailable.FAIL);
+        return new StoreHealth(engine, statistics, globalSwitch, setting == OnUnavailable.FAIL, results.encrypts());
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -12,14 +12,17 @@ import java.util.function.BiFunction;
  * Health, apart from the types that differ between the Boot lines. It sends no command, so it never hangs.
  *
  * @param failClosed whether an outage refuses calls by default
+ * @param encrypted whether stored results are
  */
-record StoreHealth(Engine engine, Statistics statistics, GlobalSwitch globalSwitch, boolean failClosed) {
+record StoreHealth(
+        Engine engine, Statistics statistics, GlobalSwitch globalSwitch, boolean failClosed, boolean encrypted) {
 
     /** Hands the status code and the details to what makes Boot's health of them. */
     <T> T report(BiFunction<String, Map<String, Object>, T> health) {
         Optional<String> outage = engine.outage().filter(reason -> globalSwitch.needsStore());
         Map<String, Object> details = new LinkedHashMap<>();
         details.put("enabled", globalSwitch.isOn());
+        details.put("encrypted", encrypted);
         details.put("degraded", outage.isPresent());
         outage.ifPresent(reason -> details.put("reason", reason));
         details.put("unconfirmed", engine.unconfirmed());

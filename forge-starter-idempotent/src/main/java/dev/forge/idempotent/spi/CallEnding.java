@@ -29,6 +29,11 @@ public interface CallEnding {
         return false;
     }
 
+    /** Whether a method that has not failed has said so, as by the status 201. Its value is then no failure envelope. */
+    default boolean isSuccess(@Nullable Object value) {
+        return false;
+    }
+
     /** The value within a wrapper such as {@code ResponseEntity}, which {@code idempotent.unless} is asked about too. */
     default @Nullable Object unwrapped(@Nullable Object value) {
         return value;

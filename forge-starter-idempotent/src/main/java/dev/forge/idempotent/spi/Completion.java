@@ -51,7 +51,7 @@ public abstract class Completion extends IdempotentContext {
     /** What the caller gets for the method's value: that value, unless the ledger has refused the call. */
     public abstract @Nullable Object answer(@Nullable Object value);
 
-    /** Whether {@code unless} or the entry point takes this value for a failure. */
+    /** Whether {@code unless}, the entry point or the value itself says that the call has failed. */
     public abstract boolean isFailure(@Nullable Object value);
 
     /** Whether any duplicate can be given the result. */
@@ -84,7 +84,7 @@ public abstract class Completion extends IdempotentContext {
      */
     public abstract CompletableFuture<?> deferUntil(Stage stage, Supplier<Result> result);
 
-    /** The call has failed, so its key is freed. */
+    /** The call has failed, so its key is freed, unless its transaction commits what a retry would write again. */
     public abstract CompletableFuture<?> fail();
 
     /** The call may have had its effect, so its key stays taken. */

@@ -50,9 +50,6 @@ public interface GuardedMethod {
         return !annotation().key().isEmpty() || !annotation().keyGenerator().isEmpty();
     }
 
-    /** Whether the annotation or the property {@code idempotent.unless} says which results are failures. */
-    boolean hasUnless();
-
     /** Whether any parameter goes into keys and fingerprints. The framework's own and the ignored ones do not. */
     boolean countsArguments();
 

@@ -153,8 +153,12 @@ public abstract class HandlerEntry implements EntryPoint {
                 return true;
             }
         }
-        return chosenStatus(value) >= FIRST_ERROR
-                || (!handler.method().hasUnless() && FailureEnvelope.isFailure(unwrapped(value)));
+        return chosenStatus(value) >= FIRST_ERROR;
+    }
+
+    @Override
+    public final boolean isSuccess(@Nullable Object value) {
+        return chosenStatus(value) > HttpStatus.OK.value();
     }
 
     @Override

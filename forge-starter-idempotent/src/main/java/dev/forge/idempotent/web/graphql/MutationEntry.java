@@ -129,6 +129,11 @@ public final class MutationEntry implements EntryPoint {
         return value instanceof DataFetcherResult<?> result && result.hasErrors() && result.getData() == null;
     }
 
+    @Override
+    public @Nullable Object unwrapped(@Nullable Object value) {
+        return value instanceof DataFetcherResult<?> result ? result.getData() : value;
+    }
+
     /** The wrapper cannot be stored, so its data is, provided that it holds nothing else. */
     @Override
     public CompletableFuture<?> returned(Completion completion, @Nullable Object value) {

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -231,6 +232,15 @@ class ReactiveTransactionsIT {
 
         await().untilAsserted(() -> assertThatThrownBy(() -> transfer("joins").block())
                 .isInstanceOf(IdempotentException.OutcomeUnknown.class));
+        assertThat(entries()).containsExactly("debit");
+    }
+
+    @Test
+    void checkedExceptionThatCommitsHalfIsNotRunAgain() {
+        BANK.letGo.completeExceptionally(new TimeoutException("no answer"));
+        assertThatThrownBy(() -> transfer("joins").block()).hasCauseInstanceOf(TimeoutException.class);
+
+        assertThatThrownBy(() -> transfer("joins").block()).isInstanceOf(IdempotentException.OutcomeUnknown.class);
         assertThat(entries()).containsExactly("debit");
     }
 

@@ -106,20 +106,42 @@ abstract class LedgerContract extends ThreeInstances {
 
     @ParameterizedTest
     @EnumSource
-    void failureThatCommitsKeepsItsWritesButNoRow(Access access) {
-        Payments payments = payments(access);
+    void failureThatUnlessDeclaresLeavesNoRowThoughItCommits(Access access) {
         int before = rows();
 
-        payments.pay(ref, -1, Step.NOTHING);
-        assertThatThrownBy(() -> payments.payThenThrowChecked(ref, 10)).isInstanceOf(IOException.class);
-        inTransaction(
-                apps.get(access),
-                outer -> assertThatThrownBy(() -> payments.payInCallers(ref, 10, Step.FAIL))
-                        .hasMessage("declined"));
+        payments(access).pay(ref, -1, Step.NOTHING);
 
         assertThat(rows()).isEqualTo(before);
         assertThat(Book.count(jdbc, ref + "!")).isOne();
-        assertThat(effects()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void exceptionThatCommitsLeavesKeyAndRowUnknown(Access access) {
+        Payments payments = payments(access);
+        assertThatThrownBy(() -> payments.payThenThrowChecked(ref, 10)).isInstanceOf(IOException.class);
+
+        assertStaysUnknown(access);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void soDoesOneThatItsCallerCatchesAndCommits(Access access) {
+        inTransaction(
+                apps.get(access),
+                outer -> assertThatThrownBy(() -> payments(access).payInCallers(ref, 10, Step.FAIL))
+                        .hasMessage("declined"));
+
+        assertStaysUnknown(access);
+    }
+
+    private void assertStaysUnknown(Access access) {
+        assertRefused(
+                IdempotentException.OutcomeUnknown.class, () -> payments(access).pay(ref, 10, Step.NOTHING));
+        loseRedisRecord(apps.get(access));
+        assertRefused(
+                IdempotentException.OutcomeUnknown.class, () -> payments(access).pay(ref, 10, Step.NOTHING));
+        assertThat(effects()).isOne();
     }
 
     @ParameterizedTest
@@ -196,11 +218,12 @@ abstract class LedgerContract extends ThreeInstances {
         jdbc.update("delete from idempotent_ledger");
         assertThatThrownBy(() -> payments(Access.JDBC).payAs(null, ref, Step.FAIL))
                 .hasMessage("declined");
-        assertThat(rows()).isZero();
+        assertThat(rows()).as("its own, whose outcome is unknown").isOne();
 
+        newReference();
         assertThat(apps.get(Access.JDBC).bean(CountedStatements.class).during(this::payWithFormerId))
                 .isEqualTo(1 + 2 + 2);
-        assertThat(rows()).isOne();
+        assertThat(rows()).isEqualTo(2);
     }
 
     @Test

@@ -17,6 +17,8 @@ class HealthIT {
             assertThat(health(app).json("$.status")).isEqualTo("UP");
             assertThat(health(app).json("$.components.idempotent.details.degraded"))
                     .isEqualTo(false);
+            assertThat(health(app).json("$.components.idempotent.details.encrypted"))
+                    .isEqualTo(false);
             assertThat(app.http().get("/actuator/idempotent").send().status()).isEqualTo(404);
         }
     }
@@ -25,10 +27,13 @@ class HealthIT {
     void failingClosedItIsDownAndAnExposedEndpointOnlyReads() {
         try (App app = withoutRedis(Feature.WEBFLUX)
                 .property("idempotent.on-unavailable", "fail")
+                .property("idempotent.encryption.keys", "A".repeat(43) + "=")
                 .property("management.endpoints.web.exposure.include", "health,idempotent")
                 .start()) {
             await().untilAsserted(() -> assertThat(health(app).json("$.components.idempotent.status"))
                     .isEqualTo("DOWN"));
+            assertThat(health(app).json("$.components.idempotent.details.encrypted"))
+                    .isEqualTo(true);
             assertThat(health(app).text()).doesNotContain("\"redis\"");
 
             Http http = app.http();

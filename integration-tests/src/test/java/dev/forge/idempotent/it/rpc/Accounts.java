@@ -3,6 +3,7 @@ package dev.forge.idempotent.it.rpc;
 import com.google.protobuf.StringValue;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.Mode;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** The Dubbo service of these tests. */
@@ -19,6 +20,9 @@ public interface Accounts {
 
     @Idempotent(key = "#orderNo", mode = Mode.REPLAY)
     String pay(String orderNo, int cents);
+
+    /** Answers with a failure envelope, which holds the given data. */
+    Map<String, Object> decline(String account, String data);
 
     String issueToken();
 

@@ -4,6 +4,8 @@ import com.google.protobuf.StringValue;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.KeySource;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.dubbo.config.annotation.DubboService;
 import org.apache.dubbo.rpc.AsyncContext;
@@ -63,6 +65,13 @@ public class AccountsProvider implements Accounts {
     @Override
     public String pay(String orderNo, int cents) {
         return Journal.run(orderNo);
+    }
+
+    @Override
+    @Idempotent
+    public Map<String, Object> decline(String account, String data) {
+        Journal.run(account);
+        return new HashMap<>(Map.of("code", 500, "msg", "declined", "data", data));
     }
 
     @Override

@@ -136,6 +136,18 @@ class DubboIT {
     }
 
     @OnBothProtocols
+    void failureEnvelopeFreesItsKeyUnlessItHoldsAResult(String protocol) {
+        Accounts accounts = PLAIN.get(protocol);
+        accounts.decline(account, "");
+        accounts.decline(account, "");
+        accounts.decline(account, "receipt");
+
+        assertThatThrownBy(() -> accounts.decline(account, "receipt"))
+                .isInstanceOf(IdempotentException.Duplicate.class);
+        assertThat(Journal.effects()).hasSize(3);
+    }
+
+    @OnBothProtocols
     void twoDeliberateEqualCallsRunTwice(String protocol) {
         Accounts accounts = KEYED.get(protocol);
         accounts.debit(account, 5);

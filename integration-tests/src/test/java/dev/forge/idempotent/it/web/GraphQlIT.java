@@ -107,6 +107,20 @@ class GraphQlIT extends WebTest {
     }
 
     @OnBothStacks
+    void failureEnvelopeFreesItsKeyUnlessItHoldsAResult(Stack stack) {
+        for (String field : List.of("attempt", "attemptWrapped")) {
+            for (boolean partly : List.of(false, true)) {
+                desk.reset();
+                String mutation = "mutation { it%s: %s(partly: %s) { success } }".formatted(partly, field, partly);
+                for (int i = 0; i < 2; i++) {
+                    assertThat(keyed(stack, user, mutation).text()).contains("\"success\":false");
+                }
+                assertThat(desk.runs()).as(mutation).isEqualTo(partly ? 1 : 2);
+            }
+        }
+    }
+
+    @OnBothStacks
     void refusalsAreTypedErrorsOfTheirField(Stack stack) {
         Http.Request bare = request(stack, user, "mutation { pay(order: 'x') { run } }");
         assertThat(run(bare.send(), "pay")).isOne();

@@ -40,6 +40,8 @@ class Mutations {
 
     public record Receipt(int run) {}
 
+    public record Answer(boolean success, Integer run) {}
+
     @ProjectedPayload
     public interface Payload {
         String getOrder();
@@ -126,6 +128,17 @@ class Mutations {
         @MutationMapping
         public Receipt payByPayload(Payload payload) {
             return pay(payload.getOrder());
+        }
+
+        @MutationMapping
+        public Answer attempt(@Argument boolean partly) {
+            int run = desk.run();
+            return new Answer(false, partly ? run : null);
+        }
+
+        @MutationMapping
+        public DataFetcherResult<Answer> attemptWrapped(@Argument boolean partly) {
+            return DataFetcherResult.<Answer>newResult().data(attempt(partly)).build();
         }
 
         @MutationMapping
