@@ -53,6 +53,11 @@ abstract class ReleasedKey {
     /** Whether this format wrote the record. Its key for one caller can be another format's key for another. */
     abstract boolean wrote(StoredRecord record);
 
+    /** The call has found a record of this format, as a step of the given run or of none. Returns what it means today. */
+    StoredRecord found(StoredRecord record, @Nullable Run run) {
+        return record;
+    }
+
     /** Where this format kept the call, as a step of the given run or of none. */
     abstract List<Lookup> lookups(@Nullable Run run, int place);
 

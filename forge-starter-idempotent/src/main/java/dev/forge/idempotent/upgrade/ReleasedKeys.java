@@ -68,7 +68,9 @@ record ReleasedKeys(
     }
 
     @Override
-    public StoredRecord translate(StoredRecord record) {
+    public StoredRecord translate(StoredRecord found) {
+        StoredRecord record =
+                formatOf(found).map(format -> format.found(found, run)).orElse(found);
         Fingerprint stored = record.fingerprint();
         Fingerprint now = today.fingerprint();
         Fingerprint then = today.kind() == KeyKind.DERIVED || now.matches(stored)

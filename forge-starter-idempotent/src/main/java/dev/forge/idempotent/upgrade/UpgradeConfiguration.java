@@ -24,10 +24,12 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.convert.DurationUnit;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /** Lists the released formats. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(UpgradeConfiguration.Upgrade.class)
+@Import(Version1Responses.FilterConfiguration.class)
 public final class UpgradeConfiguration {
 
     /**
@@ -78,7 +80,6 @@ public final class UpgradeConfiguration {
         formats.add(call -> new Version2(call, application, keys.basePackage(), hasher, then));
         if (upgrade.enabled()) {
             Hasher literal = Hasher.literal(views);
-
             formats.add(call -> new Version1(call, application, literal, then, keys));
         }
         Duration life = Collections.max(List.of(

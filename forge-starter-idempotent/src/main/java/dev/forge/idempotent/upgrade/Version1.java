@@ -1,5 +1,7 @@
 package dev.forge.idempotent.upgrade;
 
+import dev.forge.idempotent.KeyState;
+import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.call.Run;
 import dev.forge.idempotent.caller.CarriedCaller;
 import dev.forge.idempotent.caller.SpringSecurity;
@@ -67,6 +69,28 @@ final class Version1 extends ReleasedKey {
     }
 
     @Override
+    StoredRecord found(StoredRecord record, @Nullable Run run) {
+        if (record.result().kind() == StoredRecord.Result.Kind.RESPONSE
+                && call.entry() instanceof HandlerEntry handler) {
+            Version1Responses.sendFromWhereTheyWereRecorded(handler);
+        }
+        // Nothing tells whether this message made the equal call, or another did. It is neither skipped nor made again.
+        boolean unsure = run != null
+                && isOfMessage(run)
+                && call.today().kind() == KeyKind.DERIVED
+                && call.operation().mode() != Mode.REPLAY
+                && !record.isRunning();
+        return unsure
+                ? new StoredRecord(KeyState.UNKNOWN, record.owner(), record.fingerprint(), null, record.result())
+                : record;
+    }
+
+    /** A listener with no annotation was no parent. */
+    private static boolean isOfMessage(Run run) {
+        return run.origin() instanceof Run.OfMessage;
+    }
+
+    @Override
     List<Lookup> lookups(@Nullable Run run, int place) {
         Digests own = digests().orElse(null);
         if (own == null) {
@@ -75,15 +99,19 @@ final class Version1 extends ReleasedKey {
         if (run == null || call.today().kind() != KeyKind.DERIVED) {
             return List.of(new Lookup(own.key(), this::wrote));
         }
-        return place > 0 ? List.of() : List.of(new Lookup(own.key(), record -> wrote(record) && isOfRun(record, run)));
+        return place > 0
+                ? List.of()
+                : List.of(new Lookup(
+                        own.key(),
+                        record ->
+                                wrote(record) && (isOfMessage(run) ? record.parent() == null : isOfRun(record, run))));
     }
 
     @Override
     boolean isOfRun(StoredRecord record, Run run) {
-        if (run.origin() instanceof Run.OfMessage of) {
-            return ofParent(of.message().identity()).equals(record.parent());
+        if (!(run.origin() instanceof Run.OfCalls of)) {
+            return false;
         }
-        Run.OfCalls of = (Run.OfCalls) run.origin();
         ReleasedKey outer = ofCall(of.calls().get(0));
         return outer != null
                 && (of.batch()

@@ -35,12 +35,13 @@ public abstract class HandlerEntry implements EntryPoint {
     private final RequestView request;
     private final @Nullable Object[] arguments;
     private final Recording recording;
+    private volatile Recording replaying;
 
     protected HandlerEntry(Handler handler, RequestView request, @Nullable Object[] arguments, Recording recording) {
         this.handler = handler;
         this.request = request;
         this.arguments = arguments;
-        this.recording = recording;
+        this.recording = this.replaying = recording;
     }
 
     /** The status that the handler put on its response, or into a value that only this stack knows. */
@@ -73,6 +74,11 @@ public abstract class HandlerEntry implements EntryPoint {
                         || handler.registry().properties().keyHeaders().stream()
                                 .flatMap(name -> request.headers(name).stream())
                                 .anyMatch(line -> !line.isBlank()));
+    }
+
+    /** Has a stored response sent by a filter further out, past those that it has been through already. */
+    public final void replayThrough(Recording outer) {
+        replaying = outer;
     }
 
     public final Handler handler() {
@@ -259,7 +265,7 @@ public abstract class HandlerEntry implements EntryPoint {
             Object stored = call.decode(new Result(Result.Kind.VALUE, result.bytes()), byte[].class);
             try {
                 if (stored instanceof byte[] bytes
-                        && recording.answerWith(replayOf(bytes, call).without(handler.registry()::isCredential))) {
+                        && replaying.answerWith(replayOf(bytes, call).without(handler.registry()::isCredential))) {
                     throw new Replayed();
                 }
             } catch (IOException e) {

@@ -13,6 +13,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Recording {
 
+    /** A response that can be recorded, or replaced by a replay. */
+    public interface Holder {
+        Recording recording();
+    }
+
     /** Why no response is recorded. */
     public enum Loss {
         /** It does not show the handler's value, which is stored in its place. */

@@ -25,7 +25,7 @@ import org.springframework.http.HttpHeaders;
  * Passes everything on until a guarded handler starts. From then it holds the body back and notes which headers are
  * set, so that those of the filters around it stay each request's own.
  */
-final class HeldServletResponse extends HttpServletResponseWrapper {
+final class HeldServletResponse extends HttpServletResponseWrapper implements Recording.Holder {
 
     static final String ATTRIBUTE = HeldServletResponse.class.getName();
 
@@ -72,7 +72,8 @@ final class HeldServletResponse extends HttpServletResponseWrapper {
         }
     }
 
-    Recording recording() {
+    @Override
+    public Recording recording() {
         return recording;
     }
 

@@ -54,8 +54,8 @@ final class IdempotentServletAutoConfiguration {
     @Bean
     FilterRegistrationBean<RecordingFilter> forgeIdempotencyFilter(
             ServletIntegration integration, GuardedMethods guarded) {
-        FilterRegistrationBean<RecordingFilter> filter =
-                new FilterRegistrationBean<>(new RecordingFilter(integration, guarded));
+        FilterRegistrationBean<RecordingFilter> filter = new FilterRegistrationBean<>(
+                new RecordingFilter(HeldServletResponse.ATTRIBUTE, integration::handsOutputToGuarded, guarded));
         filter.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC, DispatcherType.FORWARD);
         // A filter bean with no order ties at the lowest precedence, and what it gzips or encrypts would be recorded. A
         // container runs the filters that are mapped by a servlet's name after all that are mapped by a URL.

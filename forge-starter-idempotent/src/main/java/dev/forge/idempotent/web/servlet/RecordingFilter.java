@@ -2,6 +2,7 @@ package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.web.HandlerRegistry;
+import dev.forge.idempotent.web.Recording;
 import dev.forge.idempotent.web.form.FirstVisit;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
@@ -11,15 +12,20 @@ import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.function.Predicate;
 
 /** The innermost filter. In an application with a guarded handler, it gives each request a response that can be recorded. */
-final class RecordingFilter implements Filter {
+public final class RecordingFilter implements Filter {
 
-    private final ServletIntegration integration;
+    private final String attribute;
+    private final Predicate<HttpServletRequest> handsOutputToGuarded;
     private volatile boolean needed;
 
-    RecordingFilter(ServletIntegration integration, GuardedMethods guarded) {
-        this.integration = integration;
+    /** It leaves a {@link Recording.Holder} in the request's given attribute. */
+    public RecordingFilter(
+            String attribute, Predicate<HttpServletRequest> handsOutputToGuarded, GuardedMethods guarded) {
+        this.attribute = attribute;
+        this.handsOutputToGuarded = handsOutputToGuarded;
         guarded.whenAny(HandlerRegistry::isMapped, () -> needed = true);
     }
 
@@ -32,13 +38,12 @@ final class RecordingFilter implements Filter {
             noteNewSession(request, response);
             return;
         }
-        HeldServletResponse held = HeldServletResponse.of(request);
+        HeldServletResponse held = (HeldServletResponse) request.getAttribute(attribute);
         ServletResponse given = response;
         if (held == null) {
             held = new HeldServletResponse(
-                    (HttpServletResponse) response,
-                    () -> integration.handsOutputToGuarded((HttpServletRequest) request));
-            request.setAttribute(HeldServletResponse.ATTRIBUTE, held);
+                    (HttpServletResponse) response, () -> handsOutputToGuarded.test((HttpServletRequest) request));
+            request.setAttribute(attribute, held);
             given = held;
         }
         try {

@@ -1,7 +1,9 @@
 package dev.forge.idempotent.web.servlet;
 
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.web.ProblemResponses;
+import dev.forge.idempotent.web.Replayed;
 import dev.forge.idempotent.web.form.RefusalPage;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -34,7 +36,7 @@ final class RefusalResolver implements HandlerExceptionResolver, Ordered {
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure) {
         HeldServletResponse held = HeldServletResponse.of(request);
         if (held != null) {
-            if (held.recording().replay() != null) {
+            if (held.recording().replay() != null || Futures.causes(failure).anyMatch(Replayed.class::isInstance)) {
                 return new ModelAndView();
             }
             held.abandon();

@@ -6,7 +6,16 @@ import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.Scope;
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.security.Principal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -19,6 +28,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
+import org.springframework.amqp.AmqpRejectAndDontRequeueException;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.http.ResponseEntity;
 import org.springframework.kafka.annotation.KafkaListener;
@@ -31,6 +41,7 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.util.ContentCachingResponseWrapper;
 import org.springframework.web.util.UriComponentsBuilder;
 import reactor.core.publisher.Mono;
 
@@ -74,6 +85,15 @@ final class Bank {
         }
     }
 
+    /** Two of these differ though their requests do not. */
+    public static final class Stamped {
+        public String no;
+        public int amount;
+        public boolean gift;
+        public List<String> tags;
+        public UUID made = UUID.randomUUID();
+    }
+
     @EnableAsync
     static class Background {
         @Async
@@ -107,6 +127,16 @@ final class Bank {
         @Idempotent(key = "#no")
         public Receipt parent(String no, @IdempotentIgnore Supplier<Receipt> steps) {
             return steps.get();
+        }
+
+        @Idempotent
+        public Receipt derivedParent(String no, @IdempotentIgnore Supplier<Receipt> steps) {
+            return steps.get();
+        }
+
+        @Idempotent(key = "#order.no")
+        public Receipt childWithKey(Order order) {
+            return runs.of("childWithKey");
         }
 
         @Idempotent
@@ -202,6 +232,27 @@ final class Bank {
             return ResponseEntity.status(status).body(service.child(order));
         }
 
+        @Idempotent
+        @PutMapping("/parent/{no}")
+        public ResponseEntity<Receipt> replaceInSteps(
+                @PathVariable String no,
+                @RequestBody Order order,
+                @IdempotentIgnore @RequestHeader("X-Status") int status) {
+            return ResponseEntity.status(status).body(service.child(order));
+        }
+
+        @Idempotent(mode = Mode.REPLAY)
+        @PostMapping("/stamped")
+        public Receipt stamped(@RequestBody Stamped order) {
+            return runs.of("stamped");
+        }
+
+        @Idempotent(mode = Mode.REPLAY)
+        @PostMapping("/reversed")
+        public Receipt reversed(@RequestBody Order order) {
+            return runs.of("reversed");
+        }
+
         @PostMapping("/unguarded")
         public CompletableFuture<Receipt> unguarded(@RequestBody Order order) {
             return background.run(() -> service.derived(order));
@@ -227,6 +278,66 @@ final class Bank {
         @KafkaListener(id = NAME, topics = NAME, properties = "auto.offset.reset=earliest")
         public void fromKafka(String text) {
             runs.of(text);
+        }
+    }
+
+    /** Each makes a step and tells its result. The guarded ones then fail, so that their message runs again. */
+    static class Consumers {
+
+        private final Queue<String> results = new ConcurrentLinkedQueue<>();
+        private final Service service;
+
+        Consumers(Service service) {
+            this.service = service;
+        }
+
+        @RabbitListener(queuesToDeclare = @org.springframework.amqp.rabbit.annotation.Queue("child-of-message"))
+        public void unguarded(String no) {
+            results.add(Sample.outcome(() -> service.child(Order.of(no, 1))));
+        }
+
+        @Idempotent
+        @RabbitListener(queuesToDeclare = @org.springframework.amqp.rabbit.annotation.Queue("child-of-listener"))
+        public void guarded(String no) {
+            unguarded(no);
+            throw new AmqpRejectAndDontRequeueException("The next step fails");
+        }
+
+        @RabbitListener(
+                queuesToDeclare = @org.springframework.amqp.rabbit.annotation.Queue("child-of-messages"),
+                batch = "true")
+        public void unguardedBatch(List<String> nos) {
+            unguarded(nos.get(0));
+        }
+
+        @Idempotent
+        @RabbitListener(
+                queuesToDeclare = @org.springframework.amqp.rabbit.annotation.Queue("child-of-batch"),
+                batch = "true")
+        public void guardedBatch(List<String> nos) {
+            guarded(nos.get(0));
+        }
+
+        public Queue<String> results() {
+            return results;
+        }
+    }
+
+    /** A filter with no order, which encodes one handler's responses by writing them backwards. */
+    static class Reversing implements Filter {
+
+        @Override
+        public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+                throws IOException, ServletException {
+            if (!((HttpServletRequest) request).getRequestURI().equals("/reversed")) {
+                chain.doFilter(request, response);
+                return;
+            }
+            var held = new ContentCachingResponseWrapper((HttpServletResponse) response);
+            chain.doFilter(request, held);
+            String text =
+                    new StringBuilder(new String(held.getContentAsByteArray(), StandardCharsets.UTF_8)).reverse() + "!";
+            response.getOutputStream().write(text.getBytes(StandardCharsets.UTF_8));
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.forge.idempotent.it.upgrade;
 
+import static org.awaitility.Awaitility.await;
+
 import cn.dev33.satoken.stp.StpUtil;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentOptions;
@@ -7,17 +9,24 @@ import dev.forge.idempotent.IdempotentTemplate;
 import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.it.support.App;
+import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.upgrade.Bank.Order;
 import dev.forge.idempotent.it.upgrade.Bank.Receipt;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.springframework.amqp.rabbit.core.RabbitTemplate;
 
 /**
- * A call that release 0.1 has answered.
+ * A call that an earlier release has answered.
  *
  * @param onOther what the same key with another amount must get; null where the amount is part of the key
  */
@@ -27,21 +36,37 @@ record Sample(String name, String onOther, BiFunction<Sample.Attempt, Order, Str
     private static final String KEY = "Idempotency-Key";
     private static final String USER = "X-User-Id: ann";
     private static final String TENANT = "TenantCode: acme";
+    private static final String ODD_TENANT = "X-Tenant-Domain: acme";
+    private static final String SHARED = "Authorization: Basic app";
+    private static final String LOGIN = "Blade-Auth: ann";
     private static final String COOKIES = "Cookie: _ga=1; JSESSIONID=ann; lang=en";
 
-    /** {@code tokens} has the one-time tokens that release 0.1 issued, by the sample's name. */
-    record Attempt(App app, Map<String, String> tokens, boolean isRetry) {
+    /** {@code tokens} has the one-time tokens that the release issued, by the sample's name. */
+    record Attempt(App app, Map<String, String> tokens) {
 
         String token(String name) {
+            String tenant = tenantOf(name);
             return tokens.computeIfAbsent(
-                    name, unused -> (String) with(app.http().post("/idempotent/token"), USER, TENANT)
+                    name, unused -> (String) with(app.http().post("/idempotent/token"), USER, tenant)
                             .send()
                             .json("$.token"));
         }
     }
 
     /** Those whose names begin with "ledger" have a row. */
-    static final List<Sample> ALL = List.of(
+    static final List<Sample> OF_BOTH_STACKS = List.of(
+            post("derived-login", null, "/entity", SHARED, LOGIN),
+            post("derived-login-cookie", null, "/entity", SHARED, "Cookie: userTicket=ann; lang=en"),
+            post("derived-odd-tenant", null, "/entity", USER, ODD_TENANT, "X-Tenant-Timestamp: 1"),
+            post("client-login", CONFLICT, "/orders", SHARED, LOGIN, KEY + ": login"),
+            post("client-login-alone", CONFLICT, "/orders", "accessToken: ann", KEY + ": alone"),
+            post("client-login-and-cookie", CONFLICT, "/orders", "Cookie: lang=en", LOGIN, KEY + ": both"),
+            post("client-odd-tenant", CONFLICT, "/orders", USER, "X-Tenant-Token: 1", KEY + ": odd"),
+            post("business-login", CONFLICT, "/business", SHARED, LOGIN),
+            post("business-of-odd-tenant", CONFLICT, "/own", USER, ODD_TENANT),
+            request("token-of-odd-tenant", CONFLICT, attempt -> checkout(attempt, "spent-odd-tenant")),
+            post("ledger-odd-tenant", CONFLICT, "/booked", USER, ODD_TENANT, KEY + ": odd"),
+            post("ledger-login", CONFLICT, "/booked", SHARED, LOGIN, KEY + ": login"),
             post("derived", null, "/entity", USER),
             post("derived-cookies", null, "/entity", COOKIES),
             post("derived-tenant", null, "/entity", USER, TENANT),
@@ -68,21 +93,23 @@ record Sample(String name, String onOther, BiFunction<Sample.Attempt, Order, Str
             post("business", CONFLICT, "/business", COOKIES, TENANT),
             post("business-of-caller", CONFLICT, "/own", USER, TENANT),
             request("token-spent", CONFLICT, attempt -> checkout(attempt, "spent")),
-            request(
-                    "child-of-handler",
-                    null,
-                    attempt -> with(
-                            attempt.app().http().post("/parent"),
-                            USER,
-                            KEY + ": parent",
-                            "X-Status: " + (attempt.isRetry() ? 200 : 503))),
+            childOfHandler("child-of-handler", "POST", "/parent", USER, KEY + ": parent"),
+            childOfHandler("child-of-odd-tenant", "POST", "/parent", USER, ODD_TENANT, KEY + ": odd"),
+            childOfHandler("child-of-derived-handler", "POST", "/parent", SHARED, LOGIN),
+            childOfHandler("child-of-put", "PUT", "/parent/1", USER),
             post("ledger-client", CONFLICT, "/booked", USER, TENANT, KEY + ": booked"),
             service("service-derived", null, Bank.Service::derived),
             service("service-business", CONFLICT, Bank.Service::business),
             service("service-principal", CONFLICT, (service, order) -> service.withPrincipal(order, null)),
             service("ledger-business", CONFLICT, Bank.Service::booked),
             service("ledger-principal", CONFLICT, (service, order) -> service.bookedWithPrincipal(order, null)),
-            new Sample("child-of-service", null, Sample::childOfFailingParent),
+            childOfService("child-of-service", Bank.Service::parent, Bank.Service::child),
+            childOfService("child-of-derived-service", Bank.Service::derivedParent, Bank.Service::child),
+            childOfService("child-with-a-key", Bank.Service::parent, Bank.Service::childWithKey),
+            childOfService(
+                    "child-of-child",
+                    (service, no, steps) -> service.parent(no, () -> service.derivedParent(no, steps)),
+                    Bank.Service::child),
             new Sample(
                     "template",
                     CONFLICT,
@@ -95,13 +122,54 @@ record Sample(String name, String onOther, BiFunction<Sample.Attempt, Order, Str
                                     Receipt.class,
                                     () -> attempt.app().bean(Bank.Runs.class).of("template")))));
 
+    /** Release 0.1 did not know a request by its bytes. */
+    static final List<Sample> SINCE_SECOND_RELEASE = List.of(
+            post("derived-stamped", null, "/stamped", SHARED, LOGIN),
+            post("client-stamped", CONFLICT, "/stamped", USER, ODD_TENANT, KEY + ": stamped"));
+
+    static final List<Sample> OF_MVC = List.of(
+            post("client-behind-a-filter", null, "/reversed", USER, KEY + ": reversed"),
+            childOfMessage("child-of-message"),
+            childOfMessage("child-of-listener"),
+            childOfMessage("child-of-messages"),
+            childOfMessage("child-of-batch"));
+
+    static List<Sample> of(String release, Feature stack) {
+        return Stream.of(
+                        OF_BOTH_STACKS,
+                        release.equals("0.1") ? List.<Sample>of() : SINCE_SECOND_RELEASE,
+                        stack == Feature.MVC ? OF_MVC : List.<Sample>of())
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    static Sample named(String name) {
+        return OF_BOTH_STACKS.stream()
+                .filter(sample -> sample.name.equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** The refusal that a retry gets, where its first call left too little to tell whose result that is. */
+    Optional<String> refusal(String release, Feature stack) {
+        if (release.equals("0.1") && name.startsWith("child-of-message")) {
+            return Optional.of("outcome_unknown");
+        }
+        // This application does not carry a WebFlux request to other threads.
+        return Optional.of(CONFLICT).filter(code -> stack == Feature.WEBFLUX && name.endsWith("on-another-thread"));
+    }
+
     /** The result, or the code of the refusal. */
     String send(Attempt attempt, int amount) {
         return call.apply(attempt, Order.of(name, amount));
     }
 
+    private static String tenantOf(String token) {
+        return token.endsWith("odd-tenant") ? ODD_TENANT : TENANT;
+    }
+
     static Http.Request checkout(Attempt attempt, String token) {
-        return with(attempt.app().http().post("/checkout"), USER, TENANT)
+        return with(attempt.app().http().post("/checkout"), USER, tenantOf(token))
                 .header(IdempotentTokenService.HEADER, attempt.token(token));
     }
 
@@ -125,15 +193,41 @@ record Sample(String name, String onOther, BiFunction<Sample.Attempt, Order, Str
                 (attempt, order) -> outcome(() -> call.apply(attempt.app().bean(Bank.Service.class), order)));
     }
 
-    private static String childOfFailingParent(Attempt attempt, Order order) {
-        Bank.Service service = attempt.app().bean(Bank.Service.class);
-        try {
-            return outcome(() -> service.parent(order.no, () -> {
-                throw new IllegalStateException(service.child(order).toString());
-            }));
-        } catch (IllegalStateException laterStep) {
-            return laterStep.getMessage();
-        }
+    private static Sample childOfHandler(String name, String method, String path, String... headers) {
+        return request(
+                name,
+                null,
+                attempt -> with(attempt.app().http().request(method, path), headers)
+                        .header("X-Status", "503"));
+    }
+
+    private interface Outer {
+        Receipt call(Bank.Service service, String no, Supplier<Receipt> steps);
+    }
+
+    /** The parent fails after its step. */
+    private static Sample childOfService(String name, Outer parent, BiFunction<Bank.Service, Order, Receipt> child) {
+        return new Sample(name, null, (attempt, order) -> {
+            Bank.Service service = attempt.app().bean(Bank.Service.class);
+            try {
+                return outcome(() -> parent.call(service, order.no, () -> {
+                    throw new IllegalStateException(child.apply(service, order).toString());
+                }));
+            } catch (IllegalStateException laterStep) {
+                return laterStep.getMessage();
+            }
+        });
+    }
+
+    private static Sample childOfMessage(String queue) {
+        return new Sample(queue, null, (attempt, order) -> {
+            Queue<String> results = attempt.app().bean(Bank.Consumers.class).results();
+            attempt.app().bean(RabbitTemplate.class).convertAndSend(queue, (Object) queue, message -> {
+                message.getMessageProperties().setMessageId(queue);
+                return message;
+            });
+            return await().pollInterval(Duration.ofMillis(10)).until(results::poll, Objects::nonNull);
+        });
     }
 
     private static Http.Request with(Http.Request request, String... headers) {
@@ -153,7 +247,7 @@ record Sample(String name, String onOther, BiFunction<Sample.Attempt, Order, Str
         return location == null ? response.text() : response.status() + " " + location + " " + response.text();
     }
 
-    private static String outcome(Supplier<Receipt> call) {
+    static String outcome(Supplier<Receipt> call) {
         try {
             return call.get().toString();
         } catch (IdempotentException refusal) {

@@ -20,6 +20,7 @@ import dev.forge.idempotent.observe.Statistics;
 import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.test.RedisServer;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -38,43 +39,67 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import redis.clients.jedis.Jedis;
 
-/** Today's code on the records, tokens and ledger rows that release 0.1 wrote; see {@link Recorder}. */
+/** Today's code on the records, tokens and ledger rows that the releases wrote; see {@link Recorder}. */
 class UpgradeIT {
 
+    private static final String OLDEST = Recorder.RELEASES.get(0);
+
+    /** What a release left, by the kind of line and then by name. */
+    private static Map<String, Map<String, String>> golden(String release, Feature stack) {
+        Map<String, Map<String, String>> golden = new HashMap<>();
+        try {
+            new ClassPathResource("upgrade/" + release + "/" + stack + ".txt")
+                    .getContentAsString(UTF_8)
+                    .lines()
+                    .map(line -> line.split(" ", 3))
+                    .forEach(line -> golden.computeIfAbsent(line[0], kind -> new HashMap<>())
+                            .put(line[1], line[2]));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return golden;
+    }
+
+    private static void loadRows(Map<String, String> rows, long expiry, JdbcTemplate jdbc) {
+        jdbc.update("delete from idempotent_ledger");
+        jdbc.batchUpdate(
+                "insert into idempotent_ledger values (?, ?, ?)",
+                rows.entrySet().stream()
+                        .map(row -> new Object[] {
+                            row.getKey(), expiry, Base64.getDecoder().decode(row.getValue())
+                        })
+                        .toList());
+    }
+
     @Test
-    void rowOutlivesAStoreInMemory() throws IOException {
+    void rowOutlivesAStoreInMemory() {
         try (App app = App.of(Bank.Service.class)
                 .database(Database.H2)
                 .bean("runs", new Bank.Runs())
                 .property("spring.application.name", "bank")
                 .property("idempotent.store", "memory")
                 .start()) {
-            new ClassPathResource("upgrade/MVC.txt")
-                    .getContentAsString(UTF_8)
-                    .lines()
-                    .filter(line -> line.startsWith("row "))
-                    .map(line -> line.split(" ", 3))
-                    .forEach(row -> app.bean(JdbcTemplate.class)
-                            .update(
-                                    "insert into idempotent_ledger values (?, ?, ?)",
-                                    row[1],
-                                    Long.MAX_VALUE,
-                                    Base64.getDecoder().decode(row[2])));
-            app.bean(Bank.Service.class).bookedWithPrincipal(Bank.Order.of("ledger-principal", Recorder.AMOUNT), null);
-            app.bean(Bank.Service.class).booked(Bank.Order.of("ledger-business", Recorder.AMOUNT));
+            Sample.Attempt retry = new Sample.Attempt(app, Map.of());
+            for (String release : Recorder.RELEASES) {
+                Map<String, Map<String, String>> golden = golden(release, Feature.WEBFLUX);
+                loadRows(golden.get("row"), Long.MAX_VALUE, app.bean(JdbcTemplate.class));
+                // The store remembers an answer, so each release has a sample of its own.
+                String name = release.equals(OLDEST) ? "ledger-principal" : "ledger-business";
 
-            assertThat(app.bean(Bank.Runs.class).all).isEmpty();
+                assertThat(Sample.named(name).send(retry, Recorder.AMOUNT))
+                        .isEqualTo(golden.get("answer").get(name));
+            }
         }
     }
 
@@ -94,10 +119,13 @@ class UpgradeIT {
                     outcomes.add(met.outcome());
                 }
             });
-            Recorder.sendMessages(app);
+            for (String release : Recorder.RELEASES) {
+                load(release);
+                Recorder.sendMessages(app);
+                assertThat(runs).containsExactlyInAnyOrder("after rabbit", "after kafka");
+            }
 
-            assertThat(runs).containsExactlyInAnyOrder("after rabbit", "after kafka");
-            RedisAdmin.eventually().until(() -> outcomes.size() >= 2);
+            RedisAdmin.eventually().until(() -> outcomes.size() >= 2 * Recorder.RELEASES.size());
             assertThat(outcomes).containsOnly("replayed");
         }
     }
@@ -119,9 +147,10 @@ class UpgradeIT {
         private static final Pattern KEY_OF_A_CALL = Pattern.compile("idempotent:bank:(?!_{8})[\\w-]{22}");
 
         private final Feature stack;
-        private final Map<String, Map<String, String>> golden = new HashMap<>();
+        private Map<String, Map<String, String>> golden;
         private volatile Instant now;
         private final TimeSource time = () -> ((InstantSource) () -> now).withZone(ZoneOffset.UTC);
+        private int otherAmount = Recorder.AMOUNT;
         private RedisServer redis;
         private TcpProxy link;
         private Sample.Attempt retry;
@@ -133,13 +162,8 @@ class UpgradeIT {
         }
 
         @BeforeAll
-        void start() throws IOException {
-            new ClassPathResource("upgrade/" + stack + ".txt")
-                    .getContentAsString(UTF_8)
-                    .lines()
-                    .map(line -> line.split(" ", 3))
-                    .forEach(line -> golden.computeIfAbsent(line[0], kind -> new HashMap<>())
-                            .put(line[1], line[2]));
+        void start() {
+            golden = golden(OLDEST, stack);
             now = recorded();
             redis = RedisServer.start();
             link = new TcpProxy(redis.port());
@@ -149,7 +173,6 @@ class UpgradeIT {
                     .bean("time", time)
                     .start();
             runs = app.bean(Bank.Runs.class).all;
-            retry = new Sample.Attempt(app, golden.get("token"), true);
         }
 
         @AfterAll
@@ -159,77 +182,98 @@ class UpgradeIT {
             redis.close();
         }
 
-        @BeforeEach
-        void load() {
-            App.awaitCompletions();
+        void load(String release) {
+            forgetRecords();
+            golden = golden(release, stack);
+            retry = new Sample.Attempt(app, golden.get("token"));
+            // The window stays open for both, since the releases were recorded at nearly one time.
             now = recorded();
             runs.clear();
-            try (Jedis jedis = new Jedis(redis.host(), redis.port(), 60_000)) {
-                golden.get("redis")
-                        .forEach((key, value) -> jedis.set(
-                                key.getBytes(UTF_8), Base64.getDecoder().decode(value)));
+            try (Jedis jedis = connect()) {
+                jedis.mset(golden.get("redis").entrySet().stream()
+                        .flatMap(record -> Stream.of(
+                                record.getKey().getBytes(UTF_8),
+                                Base64.getDecoder().decode(record.getValue())))
+                        .toArray(byte[][]::new));
             }
-            jdbc().update("delete from idempotent_ledger");
-            long expiry = now.plus(Duration.ofDays(30)).toEpochMilli();
-            golden.get("row")
-                    .forEach((id, outcome) -> jdbc().update(
-                                    "insert into idempotent_ledger values (?, ?, ?)",
-                                    id,
-                                    expiry,
-                                    Base64.getDecoder().decode(outcome)));
+            loadRows(golden.get("row"), now.plus(Duration.ofDays(30)).toEpochMilli(), jdbc());
         }
 
-        List<Sample> samples() {
-            return Sample.ALL;
+        Stream<Arguments> samples() {
+            return Recorder.RELEASES.stream()
+                    .flatMap(
+                            release -> Sample.of(release, stack).stream().map(sample -> Arguments.of(release, sample)));
         }
 
-        Stream<Sample> samplesWithARow() {
-            return Sample.ALL.stream().filter(sample -> sample.name().startsWith("ledger"));
+        Stream<Arguments> samplesWithARow() {
+            return samples().filter(each -> each.get()[1].toString().startsWith("ledger"));
         }
 
         @ParameterizedTest
         @MethodSource("samples")
-        void recordStillAnswersItsDuplicateAndNoOtherRequest(Sample sample) {
+        void recordStillAnswersItsDuplicateAndNoOtherRequest(String release, Sample sample) {
+            load(release);
             jdbc().update("delete from idempotent_ledger");
-            assertStillAnswers(sample);
+            assertStillAnswers(release, sample);
         }
 
         @ParameterizedTest
         @MethodSource("samplesWithARow")
-        void rowStillAnswersLongAfterRedisHasForgotten(Sample sample) {
+        void rowStillAnswersLongAfterRedisHasForgotten(String release, Sample sample) {
+            load(release);
             now = now.plus(Duration.ofDays(29));
             forgetRecords();
-            assertStillAnswers(sample);
+
+            assertStillAnswers(release, sample);
 
             assertThat(jdbc().queryForList("select id from idempotent_ledger", String.class))
                     .containsExactlyInAnyOrderElementsOf(golden.get("row").keySet());
-            forgetRecords();
         }
 
-        private void assertStillAnswers(Sample sample) {
+        @Test
+        void serviceWithNoNameFindsItsRecords() {
+            try (App nameless = Recorder.bankWithNoName().redis(redis).start()) {
+                for (String release : Recorder.RELEASES) {
+                    load(release);
+
+                    assertThat(Sample.named("template").send(new Sample.Attempt(nameless, Map.of()), Recorder.AMOUNT))
+                            .isEqualTo(golden.get("answer").get("nameless"));
+                }
+            }
+        }
+
+        private void assertStillAnswers(String release, Sample sample) {
             if (sample.onOther() != null) {
                 assertThat(sample.send(retry, Recorder.AMOUNT + 1)).isEqualTo(sample.onOther());
             }
-            String first = golden.get("answer").get(sample.name());
+            String first =
+                    sample.refusal(release, stack).orElse(golden.get("answer").get(sample.name()));
             assertThat(List.of(sample.send(retry, Recorder.AMOUNT), sample.send(retry, Recorder.AMOUNT)))
                     .containsOnly(first);
             assertThat(runs).isEmpty();
             if (sample.name().startsWith("derived")) {
-                assertThat(sample.send(retry, Recorder.AMOUNT + 1)).isNotEqualTo(first);
+                // The instance remembers its own calls, so no two have the same amount.
+                assertThat(sample.send(retry, ++otherAmount)).isNotEqualTo(first);
                 assertThat(runs).hasSize(1);
             }
         }
 
         @Test
         void unspentTokenIsSpentOnce() {
-            Http.Request checkout = Sample.checkout(retry, "unspent").json("{}");
+            for (String release : Recorder.RELEASES) {
+                for (String token : List.of("unspent", "unspent-odd-tenant")) {
+                    load(release);
+                    Http.Request checkout = Sample.checkout(retry, token).json("{}");
 
-            assertThat(checkout.send().text()).isEqualTo(checkout.send().text());
-            assertThat(runs).containsExactly("checkout");
+                    assertThat(checkout.send().text()).isEqualTo(checkout.send().text());
+                    assertThat(runs).containsExactly("checkout");
+                }
+            }
         }
 
         @Test
         void formerKeyIsAskedForBeforeAnyReply() {
+            load(OLDEST);
             firstCall("/orders").send();
             Set<String> sent = keysSentFromNowOn();
             redis.pause();
@@ -245,6 +289,7 @@ class UpgradeIT {
 
         @Test
         void extraReadsEndByThemselves() {
+            load(OLDEST);
             Instant overlapEnds = now.plus(OVERLAP);
             now = overlapEnds.plus(Duration.ofMinutes(9));
             int whileRecordsCanRemain = keysOfAFirstCall();
@@ -254,14 +299,16 @@ class UpgradeIT {
 
         @Test
         void callWritesItsOwnRowAlone() {
+            load(OLDEST);
             assertThat(rowsOfAFirstCall()).isOne();
         }
 
         @Test
         void releaseThatWasRolledBackForDaysLooksForOldRecordsAgain() {
+            load(OLDEST);
             SmartLifecycle window = app.context().getBean("forgeIdempotencyUpgradeWindow", SmartLifecycle.class);
             assertThat(keysOfAFirstCall()).isEqualTo(2);
-            try (Jedis jedis = new Jedis(redis.host(), redis.port(), 60_000)) {
+            try (Jedis jedis = connect()) {
                 window.stop();
                 // No instance renews the marker during the rollback, so it runs out.
                 assertThat(jedis.ttl(markerKey())).isBetween(1L, 120L);
@@ -269,8 +316,8 @@ class UpgradeIT {
                 now = now.plus(Duration.ofDays(3));
                 try (App deployed =
                         Recorder.bank(stack).redis(redis).bean("time", time).start()) {
-                    Sample.Attempt again = new Sample.Attempt(deployed, golden.get("token"), true);
-                    Sample.ALL.stream()
+                    Sample.Attempt again = new Sample.Attempt(deployed, golden.get("token"));
+                    Sample.OF_BOTH_STACKS.stream()
                             .filter(sample -> sample.name().startsWith("client"))
                             .forEach(sample -> assertThat(sample.send(again, Recorder.AMOUNT))
                                     .isEqualTo(golden.get("answer").get(sample.name())));
@@ -288,6 +335,7 @@ class UpgradeIT {
 
         @Test
         void operatorFindsTheRecordOfAMethodThatTakesTheFrameworksParameter() {
+            load(OLDEST);
             String operation = Bank.Service.class.getName() + ".withPrincipal(" + Bank.Order.class.getName()
                     + ",java.security.Principal)";
             IdempotentEndpoint endpoint = new IdempotentEndpoint(
@@ -338,9 +386,16 @@ class UpgradeIT {
 
         private void forgetRecords() {
             App.awaitCompletions();
-            try (Jedis jedis = new Jedis(redis.host(), redis.port(), 60_000)) {
-                jedis.keys("*").stream().filter(key -> !key.equals(markerKey())).forEach(jedis::del);
+            try (Jedis jedis = connect()) {
+                jedis.eval(
+                        "for _, key in ipairs(redis.call('KEYS', '*')) do if key ~= ARGV[1] then redis.call('DEL', key) end end",
+                        0,
+                        markerKey());
             }
+        }
+
+        private Jedis connect() {
+            return new Jedis(redis.host(), redis.port(), 60_000);
         }
 
         private Instant recorded() {
