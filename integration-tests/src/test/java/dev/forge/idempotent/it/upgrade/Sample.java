@@ -72,7 +72,6 @@ record Sample(String name, String onOther, BiFunction<Sample.Attempt, Order, Str
             post("derived-tenant", null, "/entity", USER, TENANT),
             post("derived-cache-buster", null, "/entity?_t=1", USER),
             post("derived-map", null, "/map", USER),
-            post("derived-alias-header", null, "/entity", USER, "X-Idempotency-Key: alias"),
             post("derived-on-another-thread", null, "/unguarded", USER),
             request("derived-put", null, attempt -> with(attempt.app().http().request("PUT", "/orders/1"), USER)),
             new Sample(
@@ -122,6 +121,10 @@ record Sample(String name, String onOther, BiFunction<Sample.Attempt, Order, Str
                                     Receipt.class,
                                     () -> attempt.app().bean(Bank.Runs.class).of("template")))));
 
+    /** Release 0.1 did not read this header. */
+    static final List<Sample> OF_FIRST_RELEASE =
+            List.of(post("derived-alias-header", null, "/entity", USER, "X-Idempotency-Key: alias"));
+
     /** Release 0.1 did not know a request by its bytes. */
     static final List<Sample> SINCE_SECOND_RELEASE = List.of(
             post("derived-stamped", null, "/stamped", SHARED, LOGIN),
@@ -137,7 +140,7 @@ record Sample(String name, String onOther, BiFunction<Sample.Attempt, Order, Str
     static List<Sample> of(String release, Feature stack) {
         return Stream.of(
                         OF_BOTH_STACKS,
-                        release.equals("0.1") ? List.<Sample>of() : SINCE_SECOND_RELEASE,
+                        release.equals("0.1") ? OF_FIRST_RELEASE : SINCE_SECOND_RELEASE,
                         stack == Feature.MVC ? OF_MVC : List.<Sample>of())
                 .flatMap(List::stream)
                 .toList();
