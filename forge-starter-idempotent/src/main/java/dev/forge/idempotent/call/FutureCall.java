@@ -40,12 +40,12 @@ public final class FutureCall {
      * event loop, or after waiting for another call, it starts on the executor.
      */
     public static CompletableFuture<@Nullable Object> run(GuardedCall call, Invocation body) throws Throwable {
-        call.leaveThread();
         FutureCall future = new FutureCall(call, body, ThreadContext.carrying(call.calls.executor()));
         CompletableFuture<ClaimResult> claimed = call.claim(true);
         ClaimResult result =
                 EventLoops.isCurrent() ? null : call.calls.engine().await(claimed.exceptionally(failure -> null));
         if (result == null || result instanceof ClaimResult.Waiting) {
+            call.leaveThread();
             future.after(claimed, call.calls.carryingContext(call.calls.executor()));
         } else {
             future.carryOut(call.decide(result), true);

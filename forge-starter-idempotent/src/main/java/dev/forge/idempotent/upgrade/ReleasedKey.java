@@ -105,7 +105,7 @@ abstract class ReleasedKey {
         return rule.scope() == Scope.SHARED && rule.source() != KeySource.TOKEN ? ReleasedCaller.NOBODY : findCaller();
     }
 
-    private Digests make() {
+    Digests make() {
         CallKey.PresentedToken token = call.today().token();
         if (token != null) {
             return new Digests(KeyKind.TOKEN, digest("TOKEN", caller().identity(), token.text()), null);

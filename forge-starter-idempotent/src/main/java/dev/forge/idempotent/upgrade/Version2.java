@@ -4,6 +4,7 @@ import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.call.Run;
 import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.engine.Lookup;
+import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Request;
@@ -64,6 +65,19 @@ final class Version2 extends ReleasedKey {
     @Override
     boolean wrote(StoredRecord record) {
         return record.mark() == MARK;
+    }
+
+    /** A large argument takes long to hash, so that is not done again for a key that cannot differ. */
+    @Override
+    Digests make() {
+        CallKey today = call.today();
+        boolean same = today.kind() == KeyKind.DERIVED
+                && !call.values().hasBusinessKey()
+                && operation().equals(rule.operation())
+                && Objects.equals(caller().identity(), today.caller().identity())
+                && Objects.equals(caller().credentials(), today.caller().proof())
+                && Objects.equals(caller().address(), today.caller().address());
+        return same ? new Digests(KeyKind.DERIVED, today.digest(), today.verbatim()) : super.make();
     }
 
     @Override

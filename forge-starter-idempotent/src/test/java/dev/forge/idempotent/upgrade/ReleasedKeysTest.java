@@ -18,6 +18,7 @@ import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import java.security.Principal;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -132,6 +133,34 @@ class ReleasedKeysTest {
         assertThat(callers.inVersion1(null, request))
                 .isEqualTo(ReleasedCaller.known(
                         Map.of("x-tenant-id", List.of("b")), Map.of("cookie", List.of("_ga=1; satoken=x"))));
+    }
+
+    @Test
+    void version2HashesTheArgumentsAgainOnlyIfItsKeyCanDiffer() {
+        AtomicInteger walks = new AtomicInteger();
+        Hasher counting = new Hasher(List.of(type -> type != Integer.class
+                ? null
+                : five -> {
+                    walks.incrementAndGet();
+                    return five;
+                }));
+        KeyRule rule = keys.rule("pay", "pay", KeySource.AUTO, Scope.AUTO, true);
+        ReleasedKey.Inputs plain = call(rule, Five.PLAIN, Sent.by(new Http("a", Map.of())));
+        ReleasedKey.Inputs unlistedLogin = call(rule, Five.PLAIN, Sent.by(new Http(null, Map.of("x-token", "t"))));
+
+        Digest same = new Version2(plain, "shop", null, counting, callers)
+                .digests()
+                .orElseThrow()
+                .key();
+        assertThat(same).isEqualTo(plain.today().digest());
+        assertThat(walks).hasValue(0);
+
+        Digest other = new Version2(unlistedLogin, "shop", null, counting, callers)
+                .digests()
+                .orElseThrow()
+                .key();
+        assertThat(other).isNotEqualTo(unlistedLogin.today().digest());
+        assertThat(walks).hasValue(1);
     }
 
     @Test
