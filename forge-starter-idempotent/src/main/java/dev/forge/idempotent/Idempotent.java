@@ -13,7 +13,7 @@ import java.lang.annotation.Target;
  * <p>It works on methods, classes and interfaces, and as a meta-annotation. Like {@code @Transactional} it guards
  * calls that pass the bean's proxy, so a bean's calls to itself are not guarded.
  *
- * <p>{@link #expire}, {@link #lease}, {@link #waitFor}, {@link #enabled} and {@link #message} take
+ * <p>{@link #expire}, {@link #lease}, {@link #waitFor}, {@link #enabled}, {@link #dryRun} and {@link #message} take
  * {@code ${placeholders}}. A duration is written {@code 500ms}, {@code 10m} or {@code PT1H}; a bare number is seconds.
  */
 @Documented
@@ -72,6 +72,12 @@ public @interface Idempotent {
 
     /** {@code "true"} or {@code "false"} outranks {@code idempotent.enabled}. */
     String enabled() default "";
+
+    /**
+     * {@code "true"} or {@code "false"} outranks {@code idempotent.dry-run}. In a dry run keys are recorded as usual, but every
+     * call runs, and what would have been stopped is only counted and logged.
+     */
+    String dryRun() default "";
 
     /** The text of a {@code duplicate} or {@code in_progress} rejection, or a {@code MessageSource} code. */
     String message() default "";

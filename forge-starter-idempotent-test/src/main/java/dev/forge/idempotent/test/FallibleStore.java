@@ -60,6 +60,11 @@ final class FallibleStore implements RecordStore {
     }
 
     @Override
+    public CompletableFuture<Optional<Duration>> timeToLive(Digest key) {
+        return unlessDown(() -> records.timeToLive(key));
+    }
+
+    @Override
     public CompletableFuture<Boolean> forget(Digest key) {
         return unlessDown(() -> records.forget(key));
     }

@@ -34,7 +34,11 @@ final class TesterConfiguration {
     @Bean
     IdempotentTester idempotentTester(MovableTime time, FallibleStore store, Engine engine, GlobalSwitch globalSwitch) {
         boolean configured = globalSwitch.isOn();
-        return new IdempotentTester(time, store, engine, () -> globalSwitch.set(configured));
+        boolean dryRun = globalSwitch.isDryRun();
+        return new IdempotentTester(time, store, engine, () -> {
+            globalSwitch.set(configured);
+            globalSwitch.setDryRun(dryRun);
+        });
     }
 
     /** Also after a test, so that what it left running does not hold up the context's shutdown. */

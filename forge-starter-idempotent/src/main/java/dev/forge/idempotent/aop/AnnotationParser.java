@@ -7,6 +7,7 @@ import dev.forge.idempotent.call.CallFactory;
 import dev.forge.idempotent.call.Defaults;
 import dev.forge.idempotent.call.Operation;
 import dev.forge.idempotent.codec.BinaryResultCodec;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.key.Expression;
 import dev.forge.idempotent.key.KeyRule;
 import dev.forge.idempotent.spi.ReturnType;
@@ -15,7 +16,6 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.convert.DurationStyle;
@@ -42,7 +42,7 @@ public final class AnnotationParser {
     }
 
     /** {@code answerType} is that of an answer which the method gives through a parameter. */
-    MethodGuard parse(Declaration declaration, @Nullable Type answerType, BooleanSupplier enabled) {
+    MethodGuard parse(Declaration declaration, @Nullable Type answerType, GlobalSwitch globalSwitch) {
         Placement.check(declaration, answerType != null);
         Idempotent annotation = declaration.annotation();
         ReturnType returnType = new ReturnType(declaration.method());
@@ -84,17 +84,18 @@ public final class AnnotationParser {
                 List.of(annotation.keepOn()),
                 environment.resolveRequiredPlaceholders(annotation.message()),
                 annotation.ledger());
+        var switches = new MethodGuard.Switches(
+                flag("enabled", annotation.enabled()), flag("dryRun", annotation.dryRun()), globalSwitch);
         return new MethodGuard(
-                declaration, operation, returnType, new MethodInputs(declaration, resultType, beans), calls, enabled);
+                declaration, operation, returnType, new MethodInputs(declaration, resultType, beans), calls, switches);
     }
 
-    /** The annotation's own answer to whether it is on, or null to follow the switch. */
+    /** The annotation's own answer, or null to follow the switch. */
     @Nullable
-    Boolean enabled(Idempotent annotation) {
-        String text =
-                environment.resolveRequiredPlaceholders(annotation.enabled()).strip();
+    Boolean flag(String attribute, String written) {
+        String text = environment.resolveRequiredPlaceholders(written).strip();
         boolean known = text.isEmpty() || text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false");
-        refuseIf(!known, "enabled is '" + text + "'. Set it to true or false.");
+        refuseIf(!known, attribute + " is '" + text + "'. Set it to true or false.");
         return text.isEmpty() ? null : Boolean.valueOf(text);
     }
 

@@ -19,7 +19,7 @@ public final class GuardRegistry {
 
     private static final Guard UNGUARDED = (invocation, entry) -> invocation.proceed();
 
-    private record Built(Operation operation, Guard guard) {}
+    private record Built(MethodGuard method, Guard guard) {}
 
     private final DeclarationSource declarations;
     private final AnnotationParser parser;
@@ -41,7 +41,15 @@ public final class GuardRegistry {
 
     /** The operations of the guarded methods. */
     public List<Operation> operations() {
-        return built.values().stream().map(Built::operation).toList();
+        return built.values().stream().map(each -> each.method().operation).toList();
+    }
+
+    /** The guarded methods of one operation. */
+    List<MethodGuard> named(String operation) {
+        return built.values().stream()
+                .map(Built::method)
+                .filter(method -> method.name().equals(operation))
+                .toList();
     }
 
     Guard of(Method invoked, Class<?> targetClass) {
@@ -58,7 +66,7 @@ public final class GuardRegistry {
     /** Checks a method whose bean is yet to be made. Adapters are not told, or they would look for its container. */
     void checkAhead(Declaration declaration) {
         if (!isLeftAlone(declaration)) {
-            orFault(declaration, ahead -> parser.parse(ahead, answerType(ahead), () -> true));
+            orFault(declaration, ahead -> parser.parse(ahead, answerType(ahead), globalSwitch));
         }
     }
 
@@ -96,9 +104,7 @@ public final class GuardRegistry {
     }
 
     private Built build(Declaration declaration) {
-        Boolean enabled = parser.enabled(declaration.annotation());
-        MethodGuard method = parser.parse(
-                declaration, answerType(declaration), enabled == null ? globalSwitch::isOn : () -> enabled);
+        MethodGuard method = parser.parse(declaration, answerType(declaration), globalSwitch);
         Guard chain = method;
         for (Integration integration : integrations) {
             chain = integration.adapt(method, chain);
@@ -106,12 +112,12 @@ public final class GuardRegistry {
         AnnotationParser.refuseIf(
                 method.readsItem() && !method.isBatch(),
                 "#item is known on batch listeners alone. Use a parameter, or IdempotentTemplate.executeEach.");
-        if (Boolean.TRUE.equals(enabled)) {
+        if (Boolean.TRUE.equals(parser.flag("enabled", declaration.annotation().enabled()))) {
             globalSwitch.noteForcedOn();
         }
         Guard guard = chain;
         return new Built(
-                method.operation,
+                method,
                 (invocation, entry) ->
                         method.guards(invocation) ? guard.invoke(invocation, entry) : invocation.proceed());
     }

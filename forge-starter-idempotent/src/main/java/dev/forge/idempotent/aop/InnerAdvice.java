@@ -41,10 +41,7 @@ record InnerAdvice(Supplier<Ledger> ledger) implements MethodInterceptor {
         completion.transaction().declaredBy(invocation.getMethod(), invocation.getThis());
         Object value = completion
                 .transaction()
-                .watch(
-                        call.operation.ledger()
-                                ? () -> ledger.get().around(call, new LedgerRow(completion), method)
-                                : method);
+                .watch(call.operation.ledger() ? () -> LedgerRow.around(ledger.get(), completion, method) : method);
         if (value instanceof CompletionStage || value instanceof Future) {
             completion.goesOn();
         }

@@ -9,6 +9,7 @@ import dev.forge.idempotent.call.FutureCall;
 import dev.forge.idempotent.call.GuardedCall;
 import dev.forge.idempotent.call.Operation;
 import dev.forge.idempotent.call.ReactiveCall;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.spi.Batch;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.EntryPoint;
@@ -19,8 +20,11 @@ import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.ReturnType;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -30,12 +34,16 @@ import org.springframework.core.ResolvableType;
 /** A guarded method. As a guard it is the end of the integrations' chain, and runs the call. */
 final class MethodGuard implements GuardedMethod, Guard {
 
+    /** The annotation's own settings, and the switch that stands in for those that are null. */
+    record Switches(@Nullable Boolean enabled, @Nullable Boolean dryRun, GlobalSwitch global) {}
+
     final Operation operation;
     private final Declaration declaration;
     private final ReturnType returnType;
     private final MethodInputs inputs;
     private final CallFactory calls;
-    private final BooleanSupplier enabled;
+    private final Switches switches;
+    private final List<Supplier<List<String>>> routes = new CopyOnWriteArrayList<>();
     private boolean batch;
 
     MethodGuard(
@@ -44,13 +52,13 @@ final class MethodGuard implements GuardedMethod, Guard {
             ReturnType returnType,
             MethodInputs inputs,
             CallFactory calls,
-            BooleanSupplier enabled) {
+            Switches switches) {
         this.declaration = declaration;
         this.operation = operation;
         this.returnType = returnType;
         this.inputs = inputs;
         this.calls = calls;
-        this.enabled = enabled;
+        this.switches = switches;
     }
 
     @Override
@@ -81,7 +89,7 @@ final class MethodGuard implements GuardedMethod, Guard {
 
     @Override
     public GuardedCall beginItem(@Nullable Object[] arguments, @Nullable Object item, EntryPoint entry) {
-        return calls.begin(operation, inputs.of(arguments, item), entry);
+        return calls.begin(operation, inputs.of(arguments, item), entry, isDryRun());
     }
 
     @Override
@@ -138,7 +146,28 @@ final class MethodGuard implements GuardedMethod, Guard {
 
     @Override
     public boolean isEnabled() {
-        return enabled.getAsBoolean();
+        return switches.enabled() != null
+                ? switches.enabled()
+                : switches.global().isOn(name());
+    }
+
+    @Override
+    public boolean isDryRun() {
+        return switches.dryRun() != null ? switches.dryRun() : switches.global().isDryRun(name());
+    }
+
+    @Override
+    public IdempotentException report(IdempotentException refusal) {
+        return calls.report(operation, EntryPoint.PLAIN, refusal, isDryRun());
+    }
+
+    @Override
+    public void addRoutes(Supplier<List<String>> more) {
+        routes.add(more);
+    }
+
+    Stream<String> routes() {
+        return routes.stream().flatMap(each -> each.get().stream());
     }
 
     @Override
@@ -198,7 +227,15 @@ final class MethodGuard implements GuardedMethod, Guard {
     }
 
     boolean guards(MethodInvocation invocation) {
-        return isEnabled() && inputs.meetsCondition(invocation.getArguments());
+        try {
+            return isEnabled() && inputs.meetsCondition(invocation.getArguments());
+        } catch (RuntimeException failure) {
+            if (!isDryRun()) {
+                throw failure instanceof IdempotentException refusal ? report(refusal) : failure;
+            }
+            report(CallFactory.asRefusal(failure));
+            return false;
+        }
     }
 
     boolean isBatch() {

@@ -110,7 +110,7 @@ public final class IdempotentAutoConfiguration {
 
     @Bean
     GlobalSwitch forgeIdempotencySwitch(RecordStore store) {
-        return new GlobalSwitch(store, properties.enabled());
+        return new GlobalSwitch(store, properties.enabled(), properties.dryRun());
     }
 
     @Bean

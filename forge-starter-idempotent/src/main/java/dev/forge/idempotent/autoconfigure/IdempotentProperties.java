@@ -14,6 +14,7 @@ import org.springframework.util.unit.DataSize;
  * The settings under {@code idempotent}.
  *
  * @param enabled Whether calls are guarded. An annotation's own "enabled" outranks it.
+ * @param dryRun Whether every call runs, and what would have been stopped is only counted and logged. An annotation's own "dryRun" outranks it.
  * @param store Where records are kept. The memory store guards one process alone.
  * @param expire How long a finished call is remembered, counted from its end.
  * @param lease How long a crashed call blocks its key. It is renewed while the call runs.
@@ -29,6 +30,7 @@ import org.springframework.util.unit.DataSize;
 @ConfigurationProperties("idempotent")
 record IdempotentProperties(
         @DefaultValue("true") boolean enabled,
+        @DefaultValue("false") boolean dryRun,
         @DefaultValue("redis") Store store,
 
         @DefaultValue("10m") @DurationUnit(ChronoUnit.SECONDS)

@@ -1,7 +1,9 @@
 package dev.forge.idempotent.call;
 
+import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentOptions;
+import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.caller.Parent;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.Lookup;
@@ -9,15 +11,20 @@ import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyFactory;
 import dev.forge.idempotent.key.KeyInputs;
+import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Completion;
+import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.EntryPoint;
+import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import dev.forge.idempotent.support.EventLoops;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
@@ -60,19 +67,65 @@ public record CallFactory(
         };
     }
 
-    /** Makes the call's key, or throws {@code key_missing} or {@code key_invalid}. */
-    public GuardedCall begin(Operation operation, KeyInputs inputs, EntryPoint entry) {
+    /**
+     * What a call keeps of the thread on which it began.
+     *
+     * @param keyless in a dry run, why the call has no key
+     * @param keyParts for the {@link KeyLog}
+     */
+    record Beginning(
+            Locale locale,
+            @Nullable Runnable onReplay,
+            boolean dryRun,
+            @Nullable IdempotentException keyless,
+            @Nullable String keyParts) {}
+
+    /** Makes the call's key, or throws {@code key_missing} or {@code key_invalid}. In a dry run it does without a key. */
+    public GuardedCall begin(Operation operation, KeyInputs inputs, EntryPoint entry, boolean dryRun) {
         long started = System.nanoTime();
         CallKey key;
+        FormerKeys former = FormerKeys.NONE;
+        IdempotentException keyless = null;
+        String parts = null;
         try {
             key = keys.of(operation.rule(), inputs, entry);
-        } catch (IdempotentException e) {
-            observer.forCall().called(operation.name(), null, e.code());
-            throw e;
+            former = formerKeys.of(operation, inputs, entry, key);
+            parts = KeyLog.partsOf(keys, key, inputs, entry);
+        } catch (RuntimeException failure) {
+            if (!dryRun) {
+                throw failure instanceof IdempotentException refusal
+                        ? report(operation, entry, refusal, false)
+                        : failure;
+            }
+            keyless = asRefusal(failure);
+            Digest any = keys.digest("keyless", ThreadLocalRandom.current().nextLong(), System.nanoTime());
+            key = new CallKey(KeyKind.NONE, any, Fingerprint.NONE, false, Caller.NOBODY, null, null);
         }
-        FormerKeys former = formerKeys.of(operation, inputs, entry, key);
-        return new GuardedCall(
-                this, operation, key, former, entry, currentRun(), entry.locale(), Execution.replayTracker(), started);
+        Beginning beginning = new Beginning(entry.locale(), Execution.replayTracker(), dryRun, keyless, parts);
+        return new GuardedCall(this, operation, key, former, entry, currentRun(), beginning, started);
+    }
+
+    /** Tells the observers of a refusal that came before there was a key, and gives it its reference. */
+    public IdempotentException report(
+            Operation operation, EntryPoint entry, IdempotentException refusal, boolean dryRun) {
+        String reference = Reference.keyless(operation.name(), refusal.error()).toString();
+        Observer.Stop stop = new Observer.Stop(
+                operation.name(), null, refusal.code(), reference, entry.route(), dryRun ? refusal.getMessage() : null);
+        if (dryRun) {
+            observer.wouldStop(stop, null);
+        } else {
+            observer.forCall().called(operation.name(), null, refusal.code());
+            observer.stopped(stop);
+        }
+        return refusal.withReference(reference);
+    }
+
+    /** For a failure to make a key. The message of the application's own exception may hold a value. */
+    public static IdempotentException asRefusal(RuntimeException failure) {
+        return failure instanceof IdempotentException refusal
+                ? refusal
+                : ErrorCode.KEY_INVALID.exception(
+                        "Making its key failed with " + failure.getClass().getName());
     }
 
     private @Nullable Run currentRun() {
@@ -87,7 +140,11 @@ public record CallFactory(
 
     /** The keys under which a record of such a call can be. Its own comes first. */
     public List<Lookup> keysOf(Operation operation, KeyInputs inputs, EntryPoint entry) {
-        CallKey key = keys.of(operation.rule(), inputs, entry);
+        return keysOf(operation, inputs, entry, keys.of(operation.rule(), inputs, entry));
+    }
+
+    /** The same for a call whose own key is known. */
+    public List<Lookup> keysOf(Operation operation, KeyInputs inputs, EntryPoint entry, CallKey key) {
         return Stream.concat(
                         Stream.of(new Lookup(key.digest(), record -> true)),
                         formerKeys.of(operation, inputs, entry, key).inStore().stream())

@@ -24,7 +24,7 @@ public record Defaults(
     }
 
     /** How long a key is remembered whose operation does not say. */
-    Duration expire(KeyKind kind, boolean ofMessage) {
+    public Duration expire(KeyKind kind, boolean ofMessage) {
         if (ofMessage) {
             return messageExpire;
         }

@@ -157,7 +157,7 @@ public final class Execution extends Completion {
     /** A step keeps its result for a retry of its run, in any mode. */
     @Override
     public boolean wantsResult() {
-        return call.mode == Mode.REPLAY || (call.mode == Mode.REJECT && call.within != null);
+        return !isStopped() && (call.mode == Mode.REPLAY || (call.mode == Mode.REJECT && call.within != null));
     }
 
     @Override
@@ -265,7 +265,7 @@ public final class Execution extends Completion {
                     ? call.calls.results().throttle(result, settled)
                     : steps == null ? settled : CompletableFuture.allOf(marked, settled);
         }
-        call.report(done ? howDone() : Observer.FAILED);
+        report(done);
         if (awaited.isDone()) {
             call.timed(System.nanoTime() - started);
             return awaited;
@@ -275,7 +275,7 @@ public final class Execution extends Completion {
 
     /** An attempt that succeeds without a step must still remove the marker that an earlier one has left. */
     private @Nullable Run runToEnd(boolean done) {
-        if (!call.calls.hasSteps(call.operation) || isLockInARun() || isLaterItem()) {
+        if (!call.calls.hasSteps(call.operation) || isLockInARun() || isLaterItem() || (isStopped() && batch == null)) {
             return run;
         }
         synchronized (this) {
@@ -305,31 +305,42 @@ public final class Execution extends Completion {
         return call.mode == Mode.EXCLUSIVE
                 || call.entry.runsAlone()
                 || !mayRecord()
-                || call.operation.policy().failClosed();
+                || (call.operation.policy().failClosed() && !call.isDryRun());
     }
 
     private CompletableFuture<?> settle(Stage.Outcome outcome, Result result) {
         return switch (outcome) {
             case DONE -> mayRecord() ? keys.complete(result) : keys.release();
-            case UNKNOWN -> keys.keep();
+            case UNKNOWN -> isStopped() ? keys.release() : keys.keep();
             case FAILED -> keys.release();
         };
     }
 
     private boolean mayRecord() {
         LedgerRow row = foundRow;
-        return row == null || row.isOfEqualCall();
+        return row == null ? !isStopped() : row.isOfEqualCall();
     }
 
-    private String howDone() {
+    /** Whether it runs only because this is a dry run. */
+    private boolean isStopped() {
+        return call.dry != null && call.dry.isStopped();
+    }
+
+    boolean isDegraded() {
+        return keys.isDegraded();
+    }
+
+    private void report(boolean done) {
         Decision found = ledgerDecision();
-        if (found != null) {
-            return found instanceof Decision.Refuse refuse ? refuse.error().code() : Observer.REPLAYED;
+        if (!done) {
+            call.report.ran(Observer.FAILED);
+        } else if (found != null) {
+            call.report.stopped(found instanceof Decision.Refuse refuse ? refuse.error() : null);
+        } else if (call.key.kind() == KeyKind.NONE) {
+            call.report.ran(Observer.UNGUARDED);
+        } else {
+            call.report.ran(isDegraded() ? Observer.DEGRADED : Observer.EXECUTED);
         }
-        if (call.key.kind() == KeyKind.NONE) {
-            return Observer.UNGUARDED;
-        }
-        return keys.isDegraded() ? Observer.DEGRADED : Observer.EXECUTED;
     }
 
     /** Whether the key stands for this one operation, and not for any that looks the same. */

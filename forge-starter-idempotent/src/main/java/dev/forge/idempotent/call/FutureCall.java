@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A call whose work ends after its method has returned a stage. The caller gets a future of ours, so cancelling it stops
- * a wait but never the recording of work that has started.
+ * a wait but never the recording of work that has started. Only in a dry run does it cancel the work.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Every path ends in the answer.
 public final class FutureCall {
@@ -108,6 +108,14 @@ public final class FutureCall {
             }
             Futures.await(settled);
             throw call.forCaller(failure);
+        }
+        if (call.isDryRun() && stage instanceof Future<?> own) {
+            // With no guard, the caller would be holding this future.
+            answer.whenComplete((value, failure) -> {
+                if (answer.isCancelled()) {
+                    own.cancel(own instanceof CompletionStage);
+                }
+            });
         }
         CompletionStage<?> work = stageOf(stage);
         boolean ended = work.getClass() == CompletableFuture.class && ((Future<?>) work).isDone();

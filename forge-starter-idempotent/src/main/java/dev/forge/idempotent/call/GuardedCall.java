@@ -8,7 +8,6 @@ import dev.forge.idempotent.engine.ClaimRequest;
 import dev.forge.idempotent.engine.ClaimResult;
 import dev.forge.idempotent.engine.GroupAttempt;
 import dev.forge.idempotent.engine.KeyGroup;
-import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Call;
@@ -26,7 +25,6 @@ import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -53,6 +51,14 @@ public final class GuardedCall implements Call {
     /** The guarded call or message that made this one. */
     final @Nullable Run within;
 
+    /** The same as this call's thread had it, whether or not the call is a step of it. */
+    final @Nullable Run outer;
+
+    /** Null if the call is guarded in earnest. */
+    final @Nullable DryRun dry;
+
+    final CallReport report;
+
     /** A step's derived key is replaced by its run's own when it is claimed. */
     volatile CallKey key;
 
@@ -61,13 +67,11 @@ public final class GuardedCall implements Call {
 
     private final CallKey plainKey;
     private final FormerKeys plainFormer;
-    private final @Nullable Runnable onReplay;
-    private final Observer observer;
-    private final Locale locale;
+    private final CallFactory.Beginning beginning;
     private final long started;
     private volatile FormerKeys former;
     private volatile @Nullable RunStep step;
-    private volatile @Nullable GroupAttempt attempt;
+
     private volatile long claimNanos;
 
     GuardedCall(
@@ -77,21 +81,21 @@ public final class GuardedCall implements Call {
             FormerKeys former,
             EntryPoint entry,
             @Nullable Run outer,
-            Locale locale,
-            @Nullable Runnable onReplay,
+            CallFactory.Beginning beginning,
             long started) {
         this.calls = calls;
         this.operation = operation;
         this.key = this.plainKey = key;
         this.former = this.plainFormer = former;
         this.entry = entry;
-        this.locale = locale;
-        this.onReplay = onReplay;
+        this.outer = outer;
+        this.beginning = beginning;
         this.started = started;
-        this.observer = calls.observer().forCall();
+        this.report = new CallReport(this, beginning);
+        this.dry = beginning.dryRun() ? new DryRun(this, beginning.keyless(), outer) : null;
         boolean lock = operation.mode() == Mode.EXCLUSIVE;
         // A guarded listener's call is the message itself, and so no step of it.
-        this.within = entry.delivery() != null && !lock ? null : outer;
+        this.within = entry.delivery() != null && !lock ? null : DryRun.runOf(dry, outer);
         Mode auto = entry.replays() || key.kind() == KeyKind.CLIENT ? Mode.REPLAY : Mode.REJECT;
         Mode wanted = operation.mode() == Mode.AUTO ? auto : operation.mode();
         if (!lock && within != null && key.kind() == KeyKind.DERIVED) {
@@ -136,7 +140,9 @@ public final class GuardedCall implements Call {
     /** Asks for the key. The future may end on an I/O thread. */
     CompletableFuture<ClaimResult> claim(boolean mayWait) {
         Policy own = entry.policy(policy());
-        Policy policy = mayWait && !entry.runsAlone() ? own : own.withWaitFor(Duration.ZERO);
+        Policy policy = dry != null
+                ? DryRun.lenient(own)
+                : mayWait && !entry.runsAlone() ? own : own.withWaitFor(Duration.ZERO);
         CompletableFuture<ClaimResult> claimed =
                 key.token() == null ? claim(policy) : calls.tokens().spend(this, key.token(), policy);
         return claimed.handle((result, failure) -> {
@@ -146,6 +152,7 @@ public final class GuardedCall implements Call {
     }
 
     CompletableFuture<ClaimResult> claim(Policy policy) {
+        report.expire = policy.expire();
         // A lock is meant to be shared between runs, so it is no step.
         if (within == null || mode == Mode.EXCLUSIVE) {
             return claimKeys(policy);
@@ -166,7 +173,7 @@ public final class GuardedCall implements Call {
      * {@code createTime = new Date()} differs in its values, and is known by those bytes.
      */
     private CompletableFuture<ClaimResult> claimKeys(Policy policy) {
-        if (key.kind() == KeyKind.NONE) {
+        if (key.kind() == KeyKind.NONE || (dry != null && dry.claimsNothing())) {
             return CompletableFuture.completedFuture(KeyGroup.waived(calls.engine(), request(key.digest(), policy)));
         }
         StoredRecord earlier = uncommitted == null ? null : uncommitted.find(key.digest());
@@ -178,7 +185,7 @@ public final class GuardedCall implements Call {
                 calls.engine(),
                 key.digests().stream().map(digest -> request(digest, policy)).toList(),
                 entry.runsAlone() ? lock(policy) : null);
-        attempt = asking;
+        report.attempt = asking;
         return asking.start(former.inStore());
     }
 
@@ -219,9 +226,13 @@ public final class GuardedCall implements Call {
 
     /** A record that cannot be read is refused in the store's own words, which name a remedy. */
     private ClaimResult refusalIn(Throwable failure) {
+        if (dry != null) {
+            return new ClaimResult.Refused(
+                    failure instanceof IdempotentException refusal ? refusal.error() : ErrorCode.STORE_UNAVAILABLE);
+        }
         giveBackPlace();
         if (failure instanceof IdempotentException refusal) {
-            report(refusal.code());
+            report.stopped(report.referenced(refusal).error());
         }
         throw new CompletionException(failure);
     }
@@ -256,16 +267,28 @@ public final class GuardedCall implements Call {
     Decision decide(ClaimResult result) {
         if (result instanceof KeyGroup keys) {
             noteAsStep();
-            Execution running = new Execution(this, keys);
-            entry.started(running);
-            return new Decision.Run(running);
+            if (dry != null) {
+                dry.won(keys);
+            }
+            return start(keys);
         }
-        if (result instanceof ClaimResult.Found found) {
-            return judge(found.record(), found.heldHere());
+        if (result instanceof ClaimResult.Waiting waiting) {
+            return decide(waiting.stop());
         }
-        return result instanceof ClaimResult.Waiting waiting
-                ? decide(waiting.stop())
+        Decision decision = result instanceof ClaimResult.Found found
+                ? judge(found.record(), found.heldHere())
                 : new Decision.Refuse(((ClaimResult.Refused) result).error());
+        if (dry == null || decision instanceof Decision.Reenter) {
+            return decision;
+        }
+        dry.wouldBe(decision);
+        return start(KeyGroup.waived(calls.engine(), request(key.digest(), policy())));
+    }
+
+    private Decision start(KeyGroup keys) {
+        Execution running = new Execution(this, keys);
+        entry.started(running);
+        return new Decision.Run(running);
     }
 
     /** Gives back whatever a claim brings, for a call that will not run after all. */
@@ -290,11 +313,14 @@ public final class GuardedCall implements Call {
 
     @Override
     public Throwable forCaller(Throwable failure) {
-        if (Futures.cause(failure) instanceof IdempotentException inner
+        if (dry == null
+                && Futures.cause(failure) instanceof IdempotentException inner
                 && (inner.error() == ErrorCode.DUPLICATE || inner.error() == ErrorCode.RESULT_UNAVAILABLE)) {
-            IdempotentException outer = calls.messages().stepRefused(locale);
-            outer.addSuppressed(inner);
-            return outer;
+            // It is the inner call's record that support must find.
+            IdempotentException own =
+                    calls.messages().stepRefused(beginning.locale()).withReference(inner.reference());
+            own.addSuppressed(inner);
+            return own;
         }
         return failure;
     }
@@ -311,10 +337,12 @@ public final class GuardedCall implements Call {
         }
         KeyKind sharedBy = sharedBy(ofThisRun);
         boolean ofEarlierAttempt = own != null && ofThisRun && own.place() == 0;
+        StoredRecord met = former.translate(record);
+        report.met = met;
         if (entry.answersDoubleClicks() && key.kind() == KeyKind.DERIVED) {
-            return Judge.ofSecondClick(former.translate(record), key, sharedBy);
+            return Judge.ofSecondClick(met, key, sharedBy);
         }
-        Decision decision = Judge.judge(former.translate(record), key, mode, heldHere, ofEarlierAttempt, sharedBy);
+        Decision decision = Judge.judge(met, key, mode, heldHere, ofEarlierAttempt, sharedBy);
         if (decision instanceof Decision.Refuse refuse && refuse.error() == ErrorCode.CONFLICT) {
             Optional.ofNullable(Judge.doubt(record, key, sharedBy))
                     .ifPresent(doubt -> calls.results().warnOfStranger(operation, doubt));
@@ -346,26 +374,25 @@ public final class GuardedCall implements Call {
         timed(0);
         if (decision instanceof Decision.Refuse refuse) {
             giveBackPlace();
-            report(refuse.error().code());
+            report.stopped(refuse.error());
             return entry.refuse(refusal(refuse.error()));
         }
-        String outcome = Observer.REPLAYED;
+        ErrorCode error = null;
         try {
             return entry.replay(this, ((Decision.Replay) decision).result());
         } catch (IdempotentException unavailable) {
             giveBackPlace();
-            outcome = unavailable.code();
-            return entry.refuse(unavailable);
+            error = unavailable.error();
+            return entry.refuse(report.referenced(unavailable));
         } finally {
-            report(outcome);
+            report.stopped(error);
         }
     }
 
     /** The same call from its start, for a new subscription, which may be within another guarded call. */
-    GuardedCall again(@Nullable Completion outer) {
-        Run now = outer instanceof Execution running ? running.run() : within;
-        return new GuardedCall(
-                calls, operation, plainKey, plainFormer, entry, now, locale, onReplay, System.nanoTime());
+    GuardedCall again(@Nullable Completion around) {
+        Run now = around instanceof Execution running ? running.run() : outer;
+        return new GuardedCall(calls, operation, plainKey, plainFormer, entry, now, beginning, System.nanoTime());
     }
 
     public FormerKeys former() {
@@ -380,6 +407,11 @@ public final class GuardedCall implements Call {
     @Override
     public Digest digest() {
         return key.digest();
+    }
+
+    @Override
+    public boolean isDryRun() {
+        return dry != null;
     }
 
     @Override
@@ -414,19 +446,7 @@ public final class GuardedCall implements Call {
 
     @Override
     public IdempotentException refusal(ErrorCode error) {
-        // Its sender has not said that it is a repeat, and may be placing a second order.
-        boolean guessed = error == ErrorCode.DUPLICATE && key.kind() == KeyKind.DERIVED && entry.route() != null;
-        return guessed && operation.message().isEmpty()
-                ? calls.messages().equalRequest(policy().expire(), locale)
-                : calls.messages().of(error, operation.message(), locale);
-    }
-
-    void report(String outcome) {
-        if (onReplay != null && outcome.equals(Observer.REPLAYED)) {
-            onReplay.run();
-        }
-        GroupAttempt asked = attempt;
-        observer.called(operation.name(), asked == null ? key.digest() : asked.foundUnder(), outcome);
+        return report.refusal(error);
     }
 
     void timed(long settleNanos) {

@@ -2,6 +2,7 @@ package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.spi.Call;
+import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.StoredRecord;
 import java.time.Duration;
@@ -14,6 +15,9 @@ public interface Ledger {
     /** Runs inside the method's transaction, in the method's place. */
     @Nullable
     Object around(Call call, Row row, Invocation method) throws Throwable;
+
+    /** Deletes a row in a transaction of its own, and tells whether it was there. */
+    boolean forget(Digest id);
 
     /** What passes between one call and its row. */
     interface Row {

@@ -5,6 +5,7 @@ import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Decision;
+import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import java.time.Duration;
@@ -20,13 +21,26 @@ public final class LedgerRow implements Ledger.Row {
     private @Nullable StoredRecord first;
     private @Nullable Decision decision;
 
-    public LedgerRow(Execution running) {
+    private LedgerRow(Execution running) {
         this.running = running;
         this.call = running.call;
         if (!running.namesOneOperation() || call.key.kind() == KeyKind.NONE) {
-            throw ErrorCode.KEY_MISSING.exception(
-                    "This call needs a key. Send an Idempotency-Key, or give the message an id.");
+            throw call.report.referenced(ErrorCode.KEY_MISSING.exception(
+                    "This call needs a key. Send an Idempotency-Key, or give the message an id."));
         }
+    }
+
+    /** Runs a method behind the ledger. */
+    interface Use {
+        @Nullable
+        Object around(Invocation method) throws Throwable;
+    }
+
+    /** Runs inside the method's transaction, in the method's place. */
+    public static @Nullable Object around(Ledger ledger, Execution running, Invocation method) throws Throwable {
+        Use use = body -> ledger.around(running.call, new LedgerRow(running), body);
+        DryRun dry = running.call.dry;
+        return dry == null ? use.around(method) : dry.inLedger(running, method, use);
     }
 
     @Override
@@ -39,6 +53,10 @@ public final class LedgerRow implements Ledger.Row {
     public @Nullable Object found(StoredRecord record) {
         first = record;
         decision = call.judge(record, false);
+        if (call.dry != null) {
+            call.dry.wouldBe(decision);
+            return null;
+        }
         Object value = null;
         if (decision instanceof Decision.Replay replay) {
             try {
@@ -70,7 +88,15 @@ public final class LedgerRow implements Ledger.Row {
 
     @Override
     public List<Lookup> formerKeys(Duration retention) {
-        return call.former().inLedger(retention);
+        return call.former().inLedger(retention).stream()
+                .map(former -> new Lookup(former.key(), record -> {
+                    boolean ofCall = former.isOfCall().test(record);
+                    if (ofCall) {
+                        call.report.formerRow = former.key();
+                    }
+                    return ofCall;
+                }))
+                .toList();
     }
 
     @Override

@@ -11,6 +11,8 @@ import dev.forge.idempotent.spi.StoreUnavailableException;
 import dev.forge.idempotent.support.Futures;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -61,13 +63,17 @@ public final class StoredTokens {
     }
 
     /** Records a token as issued. In an outage the engine keeps the record, and stores it afterwards. */
-    public CompletableFuture<String> record(String token) {
-        return engine.permit(OPERATION, issued(token), policy).thenApply(stored -> {
-            if (!stored) {
-                throw ErrorCode.STORE_UNAVAILABLE.exception("No token can be issued now. Try again later.");
-            }
-            return token;
-        });
+    public CompletableFuture<String> record(String token, boolean dryRun) {
+        return engine.permit(OPERATION, issued(token), dryRun ? DryRun.lenient(policy) : policy)
+                .thenApply(stored -> {
+                    if (!stored) {
+                        throw ErrorCode.STORE_UNAVAILABLE
+                                .exception("No token can be issued now. Try again later.")
+                                .withReference(Reference.keyless(OPERATION, ErrorCode.STORE_UNAVAILABLE)
+                                        .toString());
+                    }
+                    return token;
+                });
     }
 
     /** Asks in one round trip whether the token was issued and whether it is spent. */
@@ -81,9 +87,12 @@ public final class StoredTokens {
             return CompletableFuture.completedFuture(new ClaimResult.Refused(ErrorCode.TOKEN_INVALID));
         }
 
-        // A spent token must be remembered for as long as it would be valid, or it could be spent again.
-        CompletableFuture<ClaimResult> claimed =
-                call.claim(life.compareTo(own.expire()) > 0 ? own.withExpire(life) : own);
+        // A spent token must be remembered for as long as it would be valid, or it could be spent again. That time is
+        // the
+        // same for all, so that what is left of it tells when the token was spent.
+        Duration memory =
+                Collections.max(List.of(life, own.expire(), policy.expire().plus(CLOCK_SKEW)));
+        CompletableFuture<ClaimResult> claimed = call.claim(own.withExpire(memory));
         return check(token, life, own.failClosed(), claimed)
                 .thenCompose(fault -> fault.isEmpty()
                         ? claimed

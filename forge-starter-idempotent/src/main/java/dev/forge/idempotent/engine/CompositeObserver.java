@@ -63,6 +63,16 @@ final class CompositeObserver implements Observer {
     }
 
     @Override
+    public void stopped(Stop stop) {
+        tell(observer -> observer.stopped(stop));
+    }
+
+    @Override
+    public void wouldStop(Stop stop, @Nullable Duration after) {
+        tell(observer -> observer.wouldStop(stop, after));
+    }
+
+    @Override
     public void leaseLost(String operation, Digest key) {
         tell(observer -> observer.leaseLost(operation, key));
     }

@@ -139,6 +139,11 @@ public final class Engine implements AutoCloseable {
                 });
     }
 
+    /** See {@link RecordStore#timeToLive}. */
+    public CompletableFuture<Optional<Duration>> timeToLive(Digest key) {
+        return store.timeToLive(key);
+    }
+
     /** Blocks for a reply that is one round trip to the store away. */
     public <T> T await(CompletableFuture<T> reply) {
         store.beforeSleep(reply);

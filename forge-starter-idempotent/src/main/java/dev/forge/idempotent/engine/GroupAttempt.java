@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,7 @@ public final class GroupAttempt {
     private CompletableFuture<ClaimResult> result = new CompletableFuture<>();
     private boolean waiting;
     private volatile Digest foundUnder;
+    private volatile List<Digest> taken = List.of();
 
     /**
      * @param keys in the order in which they count. Calls that share the first have the same {@code verbatim} digest
@@ -63,6 +65,11 @@ public final class GroupAttempt {
         return foundUnder;
     }
 
+    /** The keys that had records when several were asked for. Any of them would stop the call. */
+    public List<Digest> taken() {
+        return taken;
+    }
+
     private void ask(List<Lookup> others) {
         List<ClaimRequest> missing = keys.subList(held.size(), keys.size());
         List<CompletableFuture<ClaimResult>> claims =
@@ -73,6 +80,17 @@ public final class GroupAttempt {
             if (failure != null) {
                 giveBack(claims).thenRun(() -> fail(failure));
                 return;
+            }
+            if (claims.stream().anyMatch(claim -> claim.join() instanceof ClaimResult.Found)
+                    || reads.stream().anyMatch(read -> read.join().isPresent())) {
+                taken = Stream.concat(
+                                IntStream.range(0, claims.size())
+                                        .filter(i -> claims.get(i).join() instanceof ClaimResult.Found)
+                                        .mapToObj(i -> missing.get(i).key()),
+                                IntStream.range(0, reads.size())
+                                        .filter(i -> reads.get(i).join().isPresent())
+                                        .mapToObj(i -> others.get(i).key()))
+                        .toList();
             }
             for (int i = claims.size() - 1; i >= 0; i--) {
                 if (claims.get(i).join() instanceof ClaimResult.Found found

@@ -14,6 +14,20 @@ public interface Observer {
     String DEGRADED = "degraded";
     String UNGUARDED = "unguarded";
 
+    /**
+     * A call that is refused or replayed.
+     *
+     * @param key null if it has none
+     * @param cause what a conflict is about, or why a call in a dry run has no key
+     */
+    record Stop(
+            String operation,
+            @Nullable Digest key,
+            String outcome,
+            String reference,
+            @Nullable String route,
+            @Nullable String cause) {}
+
     /** Tells all of them. One that throws fails no call. */
     static Observer of(List<Observer> all) {
         return new CompositeObserver(all);
@@ -39,6 +53,16 @@ public interface Observer {
      * @param outcome one of the constants here, or an error's code
      */
     default void called(String operation, @Nullable Digest key, String outcome) {}
+
+    /** Follows {@link #called}, for a call that was refused or replayed. */
+    default void stopped(Stop stop) {}
+
+    /**
+     * A call runs only because this is a dry run.
+     *
+     * @param after how long ago the first call ended: zero if it is running, and null if there is none or that is not known
+     */
+    default void wouldStop(Stop stop, @Nullable Duration after) {}
 
     /** What guarding added to a call, without the time that it waited for another. */
     default void timed(String operation, long overheadNanos) {}

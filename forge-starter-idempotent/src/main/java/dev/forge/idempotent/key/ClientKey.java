@@ -99,7 +99,7 @@ public final class ClientKey {
     }
 
     /** Gives a refusal words that a client may read in place of its message. */
-    public static RuntimeException explained(RuntimeException refusal, String forClient) {
+    public static <E extends RuntimeException> E explained(E refusal, String forClient) {
         refusal.addSuppressed(new ClientExplanation(forClient));
         return refusal;
     }

@@ -81,6 +81,11 @@ public final class KeyFactory {
         // A token is its holder's in every scope.
         Caller caller =
                 rule.scope() == Scope.SHARED && rule.source() != KeySource.TOKEN ? Caller.NOBODY : callers.of(request);
+        return of(rule, inputs, entry, request, caller);
+    }
+
+    /** The key that such a call has when the given caller makes it. */
+    public CallKey of(KeyRule rule, KeyInputs inputs, EntryPoint entry, @Nullable Request request, Caller caller) {
         try {
             return new Making(rule, inputs, entry, request, caller).key();
         } catch (UnhashableException e) {

@@ -4,6 +4,7 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.call.Ledger;
 import dev.forge.idempotent.call.Verdict;
 import dev.forge.idempotent.spi.Call;
+import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.SetUpFault;
 import dev.forge.idempotent.spi.StoredRecord;
@@ -13,6 +14,8 @@ import java.time.Duration;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /**
  * Inserts a call's row before the method runs, and gives it the outcome after. The primary key makes racing duplicates
@@ -60,6 +63,12 @@ final class JdbcLedger implements Ledger, AutoCloseable {
             finish(call, reservation, row, value, transaction);
         }
         return value;
+    }
+
+    @Override
+    public boolean forget(Digest id) {
+        return Boolean.TRUE.equals(new TransactionTemplate(new DataSourceTransactionManager(dataSource))
+                .execute(status -> rows.delete(id.toString())));
     }
 
     private OpenTransaction transaction(Call call) {

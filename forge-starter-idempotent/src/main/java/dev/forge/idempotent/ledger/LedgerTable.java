@@ -48,6 +48,11 @@ final class LedgerTable {
         jdbc.update(dialect().sql("withdraw"), id);
     }
 
+    /** Deletes a row whenever it expires. False if there is none. */
+    boolean delete(String id) {
+        return jdbc.update(dialect().sql("purge"), id, Long.MAX_VALUE) == 1;
+    }
+
     /** Deletes by id, because a range would lock gaps that calls insert into. Returns how many rows were due. */
     int purge(long now, int most) {
         List<Object[]> due =

@@ -41,6 +41,9 @@ final class BatchProcessor {
     Object run() throws Throwable {
         List<Envelope> envelopes = delivery.envelopes();
         IdempotentException keyless = makeKeys(envelopes);
+        if (keyless != null && method.guarded.isDryRun()) {
+            return invocation.proceed();
+        }
         try (batch) {
             entries.forEach(this::claim);
             if (decideAll() && keyless != null) {
@@ -92,7 +95,7 @@ final class BatchProcessor {
                         "Making its key failed with " + failure.getClass().getName());
                 refusal.addSuppressed(failure);
             }
-            return refusal;
+            return refusal.reference() == null ? method.guarded.report(refusal) : refusal;
         }
     }
 
@@ -101,6 +104,10 @@ final class BatchProcessor {
      * acknowledgement, which may only come once the consumer has got past the duplicate.
      */
     private void claim(MessageEntry entry) {
+        if (entry.call.isDryRun()) {
+            batch.add(entry.call);
+            return;
+        }
         if (firsts.putIfAbsent(entry.call.digest(), entry) != null) {
             return;
         }
@@ -133,6 +140,9 @@ final class BatchProcessor {
     }
 
     private Decision decide(MessageEntry entry) {
+        if (entry.call.isDryRun()) {
+            return batch.next();
+        }
         MessageEntry first = firsts.getOrDefault(entry.call.digest(), entry);
         PendingCalls.Original original = first.index == entry.index ? pending.get(entry) : first.asOriginal();
         if (original == null) {

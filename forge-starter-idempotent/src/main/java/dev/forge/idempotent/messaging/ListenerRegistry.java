@@ -64,9 +64,11 @@ final class ListenerRegistry implements Integration {
                 return invocation.proceed();
             }
             if (method.readsItem()) {
-                throw ErrorCode.KEY_MISSING.exception(method.label()
-                        + " has a key for each #item of a container's batch, and none for a direct call."
-                        + " Use IdempotentTemplate.executeEach.");
+                return method.refuse(
+                        ErrorCode.KEY_MISSING.exception(method.label()
+                                + " has a key for each #item of a container's batch, and none for a direct call."
+                                + " Use IdempotentTemplate.executeEach."),
+                        invocation);
             }
             return next.invoke(invocation, entry);
         };

@@ -2,21 +2,25 @@ package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.OnUnavailable;
 import dev.forge.idempotent.aop.KeyLookup;
+import dev.forge.idempotent.call.Ledger;
 import dev.forge.idempotent.call.ResultEncoder;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
+import dev.forge.idempotent.key.KeyFactory;
+import dev.forge.idempotent.spi.RecordStore;
+import dev.forge.idempotent.support.TimeSource;
+import java.time.Clock;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
-import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
-import org.springframework.util.ClassUtils;
 
 /** The endpoint, and health. */
 @AutoConfiguration(after = IdempotentObserveAutoConfiguration.class)
@@ -42,18 +46,32 @@ final class IdempotentActuatorAutoConfiguration {
     static final class WithEndpoints {
 
         @Bean
-        @ConditionalOnMissingBean
+        @ConditionalOnAvailableEndpoint(endpoint = IdempotentEndpoint.class)
+        TemplateNames forgeIdempotencyTemplateNames(Statistics statistics, ObjectProvider<RecordStore> store) {
+            return new TemplateNames(statistics, store);
+        }
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(endpoint = IdempotentEndpoint.class)
+        SharedSwitch forgeIdempotencySharedSwitch(
+                RecordStore store, GlobalSwitch globalSwitch, KeyFactory keys, ApplicationContext context) {
+            return new SharedSwitch(store, globalSwitch, keys, WriteAccess.isGranted(context));
+        }
+
+        @Bean
         @ConditionalOnAvailableEndpoint
         IdempotentEndpoint forgeIdempotencyEndpoint(
                 Statistics statistics,
                 KeyLookup keys,
                 Engine engine,
                 GlobalSwitch globalSwitch,
-                Environment environment) {
-            // Before 3.4, Boot has no levels of access, and would let anyone who can read also forget keys.
-            boolean mayWrite = ClassUtils.hasMethod(Endpoint.class, "defaultAccess")
-                    || "unrestricted".equalsIgnoreCase(environment.getProperty(IdempotentEndpoint.ACCESS));
-            return new IdempotentEndpoint(statistics, keys, engine, globalSwitch, mayWrite);
+                SharedSwitch shared,
+                TemplateNames names,
+                ObjectProvider<Ledger> ledger,
+                ObjectProvider<TimeSource> time) {
+            Clock clock = time.getIfAvailable(() -> TimeSource.SYSTEM).clock();
+            return new IdempotentEndpoint(
+                    statistics, new KeyQueries(keys, engine, names, ledger, clock), engine, globalSwitch, shared);
         }
     }
 }

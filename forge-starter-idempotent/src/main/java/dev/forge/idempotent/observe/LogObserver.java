@@ -19,12 +19,31 @@ final class LogObserver implements Observer, AutoCloseable {
             new Repeats((what, more) -> log.warn("The idempotency store had lost " + more + " more records"));
 
     @Override
-    public void called(String operation, @Nullable Digest key, String outcome) {
-        if (duplicates.isInfoEnabled() && Observer.isDuplicate(outcome)) {
-            String what = "of " + OperationNames.printable(operation) + " with key " + key + ": " + outcome;
-            if (duplicateLines.admit(what)) {
-                duplicates.info("Duplicate " + what);
-            }
+    public void stopped(Stop stop) {
+        write(Observer.isDuplicate(stop.outcome()) ? "Duplicate " : "Refusal ", stop, stop.outcome(), "");
+    }
+
+    @Override
+    public void wouldStop(Stop stop, @Nullable Duration after) {
+        write(
+                "Dry run ",
+                stop,
+                "would be " + stop.outcome(),
+                after == null ? "" : ", " + after.toMillis() + " ms after the first call");
+    }
+
+    private void write(String kind, Stop stop, String outcome, String more) {
+        if (!duplicates.isInfoEnabled()) {
+            return;
+        }
+        String what = OperationNames.printable("of " + stop.operation())
+                + (stop.key() == null ? "" : " with key " + stop.key()) + ": "
+                + outcome
+                + (stop.cause() == null ? "" : " (" + OperationNames.printable(stop.cause()) + ")")
+                + (stop.route() == null ? "" : ", route " + OperationNames.printable(stop.route()))
+                + ", reference " + stop.reference();
+        if (duplicateLines.admit(what)) {
+            duplicates.info(kind + what + more);
         }
     }
 

@@ -27,6 +27,7 @@ record Metrics(Statistics statistics, EventObserver events, Engine engine, Globa
                 "1 during an outage",
                 () -> engine.outage().isPresent() ? 1 : 0);
         gauge(registry, "enabled", "1 while the switch is on", () -> globalSwitch.isOn() ? 1 : 0);
+        gauge(registry, "dry.run", "1 while the switch is on a dry run", () -> globalSwitch.isDryRun() ? 1 : 0);
         gauge(
                 registry,
                 "store.evicting",
@@ -46,6 +47,17 @@ record Metrics(Statistics statistics, EventObserver events, Engine engine, Globa
         counter(registry, "outages", "Outages of the store", statistics.outages);
         counter(registry, "leases.lost", "Running calls whose record was gone", statistics.lostLeases);
         counter(registry, "events.dropped", "Events that listeners were too slow for", events.dropped);
+        statistics.dryRun.exportTo(
+                (series, count) -> FunctionCounter.builder("idempotent.dry.run.calls", count, LongAdder::sum)
+                        .description("Calls that ran in a dry run, and would have been stopped")
+                        .tags(
+                                "operation",
+                                series.operation(),
+                                "outcome",
+                                series.outcome(),
+                                "after",
+                                series.after().label())
+                        .register(registry));
         statistics.exportTo(operation -> new OfOperation(registry, operation));
     }
 

@@ -5,6 +5,7 @@ import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Integration;
 import dev.forge.idempotent.spi.Integration.Guard;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,7 @@ public final class Statistics implements Observer, Integration {
     final LongAdder lostLeases = new LongAdder();
     final LongAdder lostRecords = new LongAdder();
     final LongAdder outages = new LongAdder();
+    final DryRunCounts dryRun = new DryRunCounts();
 
     private final Set<String> declared = ConcurrentHashMap.newKeySet();
     private final Map<String, Tally> tallies = new ConcurrentHashMap<>();
@@ -49,6 +51,16 @@ public final class Statistics implements Observer, Integration {
     @Override
     public void called(String operation, @Nullable Digest key, String outcome) {
         of(operation).count(outcome);
+    }
+
+    @Override
+    public void wouldStop(Stop stop, @Nullable Duration after) {
+        dryRun.count(new DryRunCounts.Series(of(stop.operation()).name, stop.outcome(), DryRunCounts.After.of(after)));
+    }
+
+    /** Whether it is a name that was given to the template, and has counts of its own. */
+    boolean isOfTemplate(String operation) {
+        return tallies.containsKey(operation) && !declared.contains(operation);
     }
 
     @Override

@@ -21,7 +21,7 @@ record StoreHealth(
     <T> T report(BiFunction<String, Map<String, Object>, T> health) {
         Optional<String> outage = engine.outage().filter(reason -> globalSwitch.needsStore());
         Map<String, Object> details = new LinkedHashMap<>();
-        details.put("enabled", globalSwitch.isOn());
+        details.putAll(SwitchRefresh.describe(globalSwitch));
         details.put("encrypted", encrypted);
         details.put("degraded", outage.isPresent());
         outage.ifPresent(reason -> details.put("reason", reason));

@@ -93,7 +93,7 @@ final class JobGuard {
         boolean alone = callsByGroup.merge(group, 1, Integer::sum) == 1;
         try {
             EntryPoint entry = new JobEntry(method.method(), run, quiet, alone, tick == null ? null : patience(alone));
-            return alone || tick != null
+            return alone || tick != null || method.isDryRun()
                     ? next.invoke(invocation, entry)
                     : method.begin(invocation.getArguments(), entry).answer(new Decision.Refuse(ErrorCode.IN_PROGRESS));
         } finally {

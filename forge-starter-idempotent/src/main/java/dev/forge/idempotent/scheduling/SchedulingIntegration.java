@@ -155,8 +155,10 @@ final class SchedulingIntegration implements Integration {
                 if (byTick == null || !method.annotation().message().isEmpty() || !mayBeScheduler()) {
                     throw refusal;
                 }
-                throw ErrorCode.DUPLICATE.exception(refusal.getMessage() + " If a schedule that is registered in code"
-                        + " calls " + method.label() + ", make its task with IdempotentJobs.task.");
+                throw ErrorCode.DUPLICATE
+                        .exception(refusal.getMessage() + " If a schedule that is registered in code" + " calls "
+                                + method.label() + ", make its task with IdempotentJobs.task.")
+                        .withReference(refusal.reference());
             }
         }
 

@@ -14,6 +14,9 @@ public interface Call {
     /** How errors name its method. */
     String label();
 
+    /** Whether it runs whatever its key holds. A {@link Batch} then never decides on a replay or a refusal. */
+    boolean isDryRun();
+
     /** The record that this call leaves if it succeeds with the given result. */
     StoredRecord recordOf(Result result);
 

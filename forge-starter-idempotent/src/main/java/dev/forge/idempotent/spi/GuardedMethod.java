@@ -1,8 +1,11 @@
 package dev.forge.idempotent.spi;
 
 import dev.forge.idempotent.Idempotent;
+import dev.forge.idempotent.IdempotentException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
+import java.util.List;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -25,6 +28,24 @@ public interface GuardedMethod {
 
     /** Whether its calls are guarded now, by its own {@code enabled} or else by the global switch. */
     boolean isEnabled();
+
+    /** Whether its calls all run now, and are only counted, by its own {@code dryRun} or else by the global switch. */
+    boolean isDryRun();
+
+    /** Counts and logs an integration's own refusal of a call that has no key yet, and gives it its reference. */
+    IdempotentException report(IdempotentException refusal);
+
+    /** Throws such a refusal. In a dry run it calls the method instead. */
+    default @Nullable Object refuse(IdempotentException refusal, MethodInvocation invocation) throws Throwable {
+        IdempotentException reported = report(refusal);
+        if (isDryRun()) {
+            return invocation.proceed();
+        }
+        throw reported;
+    }
+
+    /** Says, while adapting, each {@link EntryPoint#route} that its calls can have, so that a client's key can be looked up. */
+    void addRoutes(Supplier<List<String>> routes);
 
     /** The operation's name, as metrics show it. */
     String name();

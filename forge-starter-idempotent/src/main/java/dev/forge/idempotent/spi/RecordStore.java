@@ -26,6 +26,11 @@ public interface RecordStore extends AutoCloseable {
 
     CompletableFuture<Optional<StoredRecord>> read(Digest key);
 
+    /** How much longer the key's finished record lives. It is empty if there is none, or if the store cannot tell. */
+    default CompletableFuture<Optional<Duration>> timeToLive(Digest key) {
+        return CompletableFuture.completedFuture(Optional.empty());
+    }
+
     /** Deletes anything but a running record, and tells whether it did. */
     CompletableFuture<Boolean> forget(Digest key);
 

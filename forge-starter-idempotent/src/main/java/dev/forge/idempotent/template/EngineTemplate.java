@@ -49,13 +49,14 @@ public final class EngineTemplate implements IdempotentTemplate {
             @Nullable Object fingerprint,
             ParameterizedTypeReference<T> resultType,
             Supplier<T> callback) {
-        if (!globalSwitch.isOn()) {
+        if (!globalSwitch.isOn(options.name())) {
             return callback.get();
         }
         GuardedCall call = calls.begin(
                 calls.operation(options, resultType.getType()),
                 new KeyInputs.Given(key, fingerprint),
-                EntryPoint.PLAIN);
+                EntryPoint.PLAIN,
+                globalSwitch.isDryRun(options.name()));
         return (T) Invocation.unchecked(() -> call.run(watched(callback)));
     }
 
@@ -66,14 +67,16 @@ public final class EngineTemplate implements IdempotentTemplate {
             Function<I, ?> key,
             ParameterizedTypeReference<T> resultType,
             Function<I, T> callback) {
-        if (!globalSwitch.isOn()) {
+        if (!globalSwitch.isOn(options.name())) {
             return items.stream()
                     .map(item -> new ItemResult<T>(callback.apply(item), true, null))
                     .toList();
         }
         Operation operation = calls.operation(options, resultType.getType());
+        boolean dryRun = globalSwitch.isDryRun(options.name());
         List<GuardedCall> begun = items.stream()
-                .map(item -> calls.begin(operation, new KeyInputs.Given(key.apply(item), item), EntryPoint.PLAIN))
+                .map(item ->
+                        calls.begin(operation, new KeyInputs.Given(key.apply(item), item), EntryPoint.PLAIN, dryRun))
                 .toList();
         List<ItemResult<T>> results = new ArrayList<>();
         List<CompletableFuture<?>> settlements = new ArrayList<>();

@@ -60,13 +60,16 @@ public final class TokenService implements IdempotentTokenService {
 
     private CompletableFuture<String> issueTo(Object caller) {
         String token = tokens.mint(caller);
-        return globalSwitch.needsStore() ? tokens.record(token) : CompletableFuture.completedFuture(token);
+        return globalSwitch.needsStore()
+                ? tokens.record(token, globalSwitch.isDryRun())
+                : CompletableFuture.completedFuture(token);
     }
 
     @Override
     public void consume(String token) {
-        if (globalSwitch.isOn()) {
-            GuardedCall call = calls.begin(consume, new KeyInputs.Given(token, null), EntryPoint.PLAIN);
+        if (globalSwitch.isOn(CONSUME)) {
+            GuardedCall call = calls.begin(
+                    consume, new KeyInputs.Given(token, null), EntryPoint.PLAIN, globalSwitch.isDryRun(CONSUME));
             Invocation.unchecked(() -> call.run(EngineTemplate.watched(() -> null)));
         }
     }

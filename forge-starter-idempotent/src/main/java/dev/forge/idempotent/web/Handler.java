@@ -134,7 +134,7 @@ public final class Handler {
                 : (invocation, entry) -> {
                     RequestView request = entry.request() instanceof RequestView own ? own : current.get();
                     if (request != null && !request.hasCountedForm() && request.bodyLength() != 0) {
-                        throw HandlerArguments.unseenBody(method.label());
+                        return method.refuse(HandlerArguments.unseenBody(method.label()), invocation);
                     }
                     return next.invoke(invocation, entry);
                 };

@@ -1,6 +1,7 @@
 package dev.forge.idempotent.web;
 
 import dev.forge.idempotent.ErrorCode;
+import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentIgnore;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.caller.RequestHeaders;
@@ -143,7 +144,7 @@ final class HandlerArguments {
                         : length.equals(List.of("0")));
     }
 
-    static RuntimeException unseenBody(String label) {
+    static IdempotentException unseenBody(String label) {
         return ClientKey.explained(
                 ErrorCode.KEY_INVALID.exception("No argument of " + label + " holds the request's body, so it cannot"
                         + " be told from another. Take it as an argument, in a handler a @RequestBody, or say what"

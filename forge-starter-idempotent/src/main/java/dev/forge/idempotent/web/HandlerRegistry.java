@@ -119,6 +119,7 @@ public final class HandlerRegistry {
         Handler handler = all.computeIfAbsent(new MethodClassKey(method.method(), method.beanClass()), key -> made);
         byMethod.clear();
         routes = SingletonSupplier.of(this::readRoutes);
+        method.addRoutes(() -> routes().of(handler));
         return handler;
     }
 

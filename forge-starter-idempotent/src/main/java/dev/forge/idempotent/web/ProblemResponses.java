@@ -77,7 +77,12 @@ public final class ProblemResponses {
 
     public static Response of(IdempotentException refusal) {
         ErrorCode error = refusal.error();
-        return of(HttpStatus.valueOf(error.httpStatus()), error.code(), detailOf(refusal), error.isTransient() ? 1 : 0);
+        return of(
+                HttpStatus.valueOf(error.httpStatus()),
+                error.code(),
+                detailOf(refusal),
+                error.isTransient() ? 1 : 0,
+                refusal.reference());
     }
 
     /** What the client is told. Where the message may name the application's classes and fields, it goes to the log. */
@@ -106,13 +111,14 @@ public final class ProblemResponses {
     }
 
     /** Written here, so that it is the same under every JSON library and no advice can wrap it. */
-    static Response of(HttpStatus status, String code, String detail, long retryAfterSeconds) {
+    static Response of(
+            HttpStatus status, String code, String detail, long retryAfterSeconds, @Nullable String reference) {
         Map<String, List<String>> headers = new LinkedHashMap<>();
         headers.put(HttpHeaders.CONTENT_TYPE, List.of(MediaType.APPLICATION_PROBLEM_JSON_VALUE));
         if (retryAfterSeconds > 0) {
             headers.put(HttpHeaders.RETRY_AFTER, List.of(Long.toString(retryAfterSeconds)));
         }
-        Map<String, Object> problem = Map.of(
+        Map<String, Object> problem = new TreeMap<>(Map.of(
                 "type",
                 "about:blank",
                 "title",
@@ -124,7 +130,10 @@ public final class ProblemResponses {
                 "message",
                 detail,
                 "code",
-                code);
+                code));
+        if (reference != null) {
+            problem.put("reference", reference);
+        }
         return new Response(status.value(), headers, json(problem), false);
     }
 

@@ -1,5 +1,6 @@
 package dev.forge.idempotent.web;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,6 +29,8 @@ final class Routes {
     /** For each handler, the routes of its patterns, without the HTTP method. */
     private final Map<Handler, Map<String, String>> routes = new HashMap<>();
 
+    private final Map<Handler, List<String>> withMethods = new HashMap<>();
+
     Routes(List<MappedHandler> mappings, Function<Object, @Nullable Handler> handlers) {
         Map<String, Set<Handler>> byRoute = new HashMap<>();
         for (MappedHandler mapping : mappings) {
@@ -40,6 +43,9 @@ final class Routes {
             for (String pattern : mapping.patterns()) {
                 String route = VARIABLE.matcher(pattern).replaceAll("$1") + conditionsOf(handler);
                 routes.computeIfAbsent(handler, unused -> new HashMap<>()).put(pattern, route);
+                methods.forEach(method -> withMethods
+                        .computeIfAbsent(handler, unused -> new ArrayList<>())
+                        .add(method + " " + route));
                 methods.forEach(method -> byRoute.computeIfAbsent(method + route, unused -> new HashSet<>())
                         .add(handler));
             }
@@ -54,6 +60,11 @@ final class Routes {
     String of(Handler handler, RequestView request) {
         String route = routes.getOrDefault(handler, Collections.emptyMap()).get(request.pattern());
         return route == null ? null : request.method() + ' ' + route;
+    }
+
+    /** Each route that a request to the handler can have. */
+    List<String> of(Handler handler) {
+        return withMethods.getOrDefault(handler, List.of());
     }
 
     private static String conditionsOf(Handler handler) {

@@ -45,7 +45,8 @@ public final class TokenEndpoint {
                     HttpStatus.TOO_MANY_REQUESTS,
                     "rate_limited",
                     "Too many tokens were asked for. Try again later.",
-                    wait));
+                    wait,
+                    null));
         }
         return tokens.issue(request).thenApply(this::responseWith).exceptionallyCompose(failure -> {
             IdempotentException refusal = ProblemResponses.refusalIn(failure);

@@ -24,10 +24,13 @@ class CompositeObserverTest {
         Observer broken = observer((self, method, arguments) -> {
             throw new IllegalStateException();
         });
-        Observer all = Observer.of(List.of(broken, observer((self, method, arguments) -> ofCall)))
+        Observer all = Observer.of(List.of(broken, new Observer() {}, observer((self, method, arguments) -> ofCall)))
                 .forCall();
 
         all.timed("pay", 1);
+        Observer.Stop stop = new Observer.Stop("pay", null, "key_missing", "reference", null, null);
+        all.stopped(stop);
+        all.wouldStop(stop, null);
         all.leaseLost("pay", new Digest(0, 1));
         all.recoveryStarted(Duration.ZERO);
         all.recordLost(new Digest(0, 1));
@@ -39,6 +42,8 @@ class CompositeObserverTest {
         assertThat(heard)
                 .containsExactly(
                         "timed",
+                        "stopped",
+                        "wouldStop",
                         "leaseLost",
                         "recoveryStarted",
                         "recordLost",

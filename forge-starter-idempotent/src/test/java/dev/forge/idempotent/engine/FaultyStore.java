@@ -112,6 +112,11 @@ final class FaultyStore implements RecordStore {
     }
 
     @Override
+    public CompletableFuture<Optional<Duration>> timeToLive(Digest key) {
+        return store.timeToLive(key);
+    }
+
+    @Override
     public CompletableFuture<Boolean> forget(Digest key) {
         return send("forget", () -> store.forget(key));
     }

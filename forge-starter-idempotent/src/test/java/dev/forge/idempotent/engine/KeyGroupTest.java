@@ -53,8 +53,18 @@ class KeyGroupTest extends TwoEngines {
         GroupAttempt sameBytes = new GroupAttempt(two, keys(1, 2, Mode.REJECT), null);
         assertReplayed(sameBytes.start(List.of()));
         assertThat(sameBytes.foundUnder()).isEqualTo(bytes(1));
+        assertThat(sameBytes.taken()).containsExactly(bytes(1));
         assertReplayed(ask(two, 2, 1));
         assertThat(won(ask(two, 2, 2)).isDegraded()).isFalse();
+    }
+
+    @Test
+    void onlyAFinishedRecordHasATimeToLive() {
+        KeyGroup keys = won(ask(one, 1, 1));
+        assertThat(now(two.timeToLive(values(1)))).isEmpty();
+        now(keys.complete(RESULT));
+        assertThat(now(two.timeToLive(values(1))))
+                .contains(keys(1, 1, Mode.REJECT).get(0).policy().expire());
     }
 
     @Test

@@ -52,9 +52,9 @@ class ObserversTest {
     void floodOfDuplicatesIsSummedUpAfterTheFirstFew(CapturedOutput log) {
         try (LogObserver observer = new LogObserver()) {
             for (int i = 0; i < 20_000; i++) {
-                observer.called("pay", KEY, "duplicate");
+                observer.stopped(new Observer.Stop("pay", KEY, "duplicate", "one", null, null));
             }
-            observer.called("pay", new Digest(3, 4), "duplicate");
+            observer.stopped(new Observer.Stop("pay", new Digest(3, 4), "duplicate", "other", null, null));
         }
 
         assertThat(log.getAll().lines().filter(line -> line.contains(KEY.toString())))

@@ -30,6 +30,8 @@ record AutoAckListener(
     /** A JMS property's name cannot have a hyphen. */
     private static final String ERROR = "idempotent_error";
 
+    private static final String REFERENCE = "idempotent_reference";
+
     @Override
     public void onMessage(Message message, Session session) throws JMSException {
         while (true) {
@@ -43,7 +45,7 @@ record AutoAckListener(
                         && !Thread.currentThread().isInterrupted();
                 if (!again) {
                     if (refusal != null && parks) {
-                        park(message, session, refusal.code());
+                        park(message, session, refusal);
                         if (container.getSessionAcknowledgeMode() > Session.DUPS_OK_ACKNOWLEDGE) {
                             // In a vendor's mode an exception may bring the message back, to be parked again.
                             return;
@@ -64,7 +66,7 @@ record AutoAckListener(
         }
     }
 
-    private static void park(Message message, Session session, String code) throws JMSException {
+    private static void park(Message message, Session session, IdempotentException refusal) throws JMSException {
         String source = message.getJMSDestination() instanceof Queue queue
                 ? queue.getQueueName()
                 : ((Topic) message.getJMSDestination()).getTopicName();
@@ -75,7 +77,8 @@ record AutoAckListener(
             properties.put((String) name, message.getObjectProperty((String) name));
         }
         properties.keySet().removeIf(name -> name.startsWith("JMS") && !name.startsWith("JMSXGroup"));
-        properties.put(ERROR, code);
+        properties.put(ERROR, refusal.code());
+        properties.compute(REFERENCE, (name, old) -> refusal.reference());
         message.clearProperties();
         for (Map.Entry<String, Object> property : properties.entrySet()) {
             message.setObjectProperty(property.getKey(), property.getValue());

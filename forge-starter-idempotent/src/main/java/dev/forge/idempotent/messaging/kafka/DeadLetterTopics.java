@@ -52,6 +52,7 @@ final class DeadLetterTopics {
     private static final Log log = LogFactory.getLog(DeadLetterTopics.class);
     private static final String SUFFIX = "-dlt";
     private static final String ERROR = "idempotent-error";
+    private static final String REFERENCE = "idempotent-reference";
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration POLL = Duration.ofMillis(100);
 
@@ -166,6 +167,10 @@ final class DeadLetterTopics {
     /** The origin goes in the headers that Spring Kafka's own dead letters have, or the binder's. */
     private void describe(Headers headers, ConsumerRecord<?, ?> record, String group, IdempotentException refusal) {
         String prefix = belongToBinding() ? "x-" : "kafka_dlt-";
+        headers.remove(REFERENCE);
+        if (refusal.reference() != null) {
+            headers.add(REFERENCE, bytes(refusal.reference()));
+        }
         headers.remove(ERROR)
                 .add(ERROR, bytes(refusal.code()))
                 .add(prefix + "exception-fqcn", bytes(refusal.getClass().getName()))

@@ -104,6 +104,7 @@ record RabbitParking(
                 new DefaultMessagePropertiesConverter().fromMessageProperties(received, StandardCharsets.UTF_8.name());
         Map<String, Object> headers = new HashMap<>(whole.getHeaders());
         headers.put("idempotent-error", refusal.code());
+        headers.compute("idempotent-reference", (name, old) -> refusal.reference());
         headers.compute("idempotent-exchange", (name, old) -> received.getReceivedExchange());
         headers.compute("idempotent-routing-key", (name, old) -> received.getReceivedRoutingKey());
         // The broker would act on these: drop the copy when it expires, refuse another user's id, and send copies on.

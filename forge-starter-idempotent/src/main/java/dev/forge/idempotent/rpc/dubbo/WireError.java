@@ -14,13 +14,15 @@ import java.util.regex.Pattern;
  */
 final class WireError {
     /** With Protobuf messages, triple sends a status in place of the exception, and puts its name first. */
-    private static final Pattern MESSAGE =
-            Pattern.compile("(?:UNKNOWN : )?\\[idempotent:([a-z_]+)] (.*)", Pattern.DOTALL);
+    private static final Pattern MESSAGE = Pattern.compile(
+            "(?:UNKNOWN : )?\\[idempotent:([a-z_]+)] (.*?)(?: \\[reference:([\\w-]+)])?", Pattern.DOTALL);
 
     private WireError() {}
 
     static RuntimeException of(IdempotentException refusal) {
-        RuntimeException error = new RuntimeException("[idempotent:" + refusal.code() + "] " + refusal.getMessage());
+        String reference = refusal.reference() == null ? "" : " [reference:" + refusal.reference() + "]";
+        RuntimeException error =
+                new RuntimeException("[idempotent:" + refusal.code() + "] " + refusal.getMessage() + reference);
         error.setStackTrace(new StackTraceElement[0]);
         return error;
     }
@@ -29,7 +31,8 @@ final class WireError {
     static Optional<IdempotentException> read(Throwable failure) {
         Matcher message = MESSAGE.matcher(Objects.toString(failure.getMessage(), ""));
         return message.matches()
-                ? ErrorCode.of(message.group(1)).map(error -> error.exception(message.group(2)))
+                ? ErrorCode.of(message.group(1))
+                        .map(error -> error.exception(message.group(2)).withReference(message.group(3)))
                 : Optional.empty();
     }
 

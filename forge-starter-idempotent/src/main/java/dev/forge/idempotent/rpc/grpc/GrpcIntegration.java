@@ -13,6 +13,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
@@ -69,6 +70,7 @@ final class GrpcIntegration implements Integration, Request.Source {
             return next;
         }
         check(method);
+        method.addRoutes(() -> List.of(rpc.getFullMethodName()));
         return (invocation, outer) -> {
             ServedCall current = ServedCall.current();
             boolean served =

@@ -8,11 +8,14 @@ import io.grpc.StatusRuntimeException;
 import java.util.Objects;
 import java.util.Optional;
 
-/** A refusal on the wire: a status, with our code in a trailer. */
+/** A refusal on the wire: a status, with our code and its reference in trailers. */
 final class RefusalStatus {
 
     private static final Metadata.Key<String> CODE =
             Metadata.Key.of("idempotent-code", Metadata.ASCII_STRING_MARSHALLER);
+
+    private static final Metadata.Key<String> REFERENCE =
+            Metadata.Key.of("idempotent-reference", Metadata.ASCII_STRING_MARSHALLER);
 
     private RefusalStatus() {}
 
@@ -26,6 +29,9 @@ final class RefusalStatus {
         };
         Metadata trailers = new Metadata();
         trailers.put(CODE, refusal.code());
+        if (refusal.reference() != null) {
+            trailers.put(REFERENCE, refusal.reference());
+        }
         return status.withDescription(refusal.getMessage()).asRuntimeException(trailers);
     }
 
@@ -33,6 +39,7 @@ final class RefusalStatus {
     static Optional<IdempotentException> read(Status status, Metadata trailers) {
         return Optional.ofNullable(trailers.get(CODE))
                 .flatMap(ErrorCode::of)
-                .map(error -> error.exception(Objects.toString(status.getDescription(), error.code())));
+                .map(error -> error.exception(Objects.toString(status.getDescription(), error.code()))
+                        .withReference(trailers.get(REFERENCE)));
     }
 }

@@ -68,7 +68,8 @@ public final class IdempotentHttp {
             Map<String, Object> problem = JsonParserFactory.getJsonParser().parseMap(new String(body, UTF_8));
             return ErrorCode.of(String.valueOf(problem.get("code")))
                     .filter(error -> error.httpStatus() == status)
-                    .map(error -> error.exception(Objects.toString(problem.get("detail"), error.code())));
+                    .map(error -> error.exception(Objects.toString(problem.get("detail"), error.code()))
+                            .withReference(Objects.toString(problem.get("reference"), null)));
         } catch (JsonParseException notOurs) {
             return Optional.empty();
         }

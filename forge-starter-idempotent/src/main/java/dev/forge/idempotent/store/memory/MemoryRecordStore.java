@@ -90,6 +90,14 @@ public final class MemoryRecordStore implements RecordStore {
     }
 
     @Override
+    public synchronized CompletableFuture<Optional<Duration>> timeToLive(Digest key) {
+        long now = clock.millis();
+        return completedFuture(Optional.ofNullable(items.get(key))
+                .filter(item -> !item.record().isRunning() && item.expiresAt() > now)
+                .map(item -> Duration.ofMillis(item.expiresAt() - now)));
+    }
+
+    @Override
     public synchronized CompletableFuture<Boolean> forget(Digest key) {
         StoredRecord found = get(key);
         boolean finished = found != null && !found.isRunning();

@@ -156,6 +156,14 @@ final class RedisRecordStore implements RecordStore {
     }
 
     @Override
+    public CompletableFuture<Optional<Duration>> timeToLive(Digest key) {
+        return links.breaker()
+                .ask(new RedisRequest(Script.TIME_TO_LIVE, key(key)))
+                .thenApply(left -> Optional.ofNullable(left)
+                        .map(millis -> Duration.ofMillis(Long.parseLong(new String(millis, UTF_8)))));
+    }
+
+    @Override
     public CompletableFuture<Boolean> forget(Digest key) {
         return links.breaker().ask(new RedisRequest(Script.FORGET, key(key))).thenApply(forgotten -> forgotten != null);
     }

@@ -51,6 +51,7 @@ final class GraphQlIntegration implements Integration {
         String own = typeName(mapping, method.method(), method.beanClass()) + "."
                 + (mapping.field().isEmpty() ? method.method().getName() : mapping.field());
         guardedFields.put(own, method.style());
+        method.addRoutes(() -> List.of(own));
         return (invocation, entry) -> {
             DataFetchingEnvironment field = MutationInstrumentation.currentField();
             if (field == null || !own.equals(coordinates(field)) || method.isRunningHere()) {

@@ -40,7 +40,10 @@ final class RefusalErrors implements DataFetcherExceptionResolver, Ordered {
         return Mono.just(List.of(GraphqlErrorBuilder.newError(field)
                 .errorType(type)
                 .message("%s", refusal.getMessage())
-                .extensions(Map.of("code", refusal.code()))
+                .extensions(
+                        refusal.reference() == null
+                                ? Map.of("code", refusal.code())
+                                : Map.of("code", refusal.code(), "reference", refusal.reference()))
                 .build()));
     }
 }

@@ -108,7 +108,7 @@ final class GuardingHandlerAdapter implements HandlerAdapter, Ordered, SmartInit
         return Mono.create(sink -> {
             Disposable.Swap work = Disposables.swap();
             sink.onCancel(() -> {
-                if (!response.cancel()) {
+                if (!response.cancel() || handler.method().isDryRun()) {
                     work.dispose();
                 }
             });

@@ -14,6 +14,7 @@ import com.google.protobuf.StringValue;
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.IdempotentTokenService;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.it.grpc.BankGrpc.BankBlockingStub;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
@@ -115,6 +116,22 @@ class GrpcIT {
         assertThat(trailers.get().get(header("idempotent-replayed"))).isEqualTo("true");
         assertRefused(Code.FAILED_PRECONDITION, "conflict", () -> keyed.call(DEBIT, "bob"));
         assertThat(SCRIPT.runs).hasValue(1);
+    }
+
+    @Test
+    void dryRunAnswersEveryCallItselfAndLeavesTheFirstOnRecord() {
+        app.bean(GlobalSwitch.class).setDryRun(true);
+        try {
+            assertThat(List.of(
+                            keyed.call(DEBIT, "ann"),
+                            keyed.call(DEBIT, "ann"),
+                            keyed.call(DEBIT, "bob"),
+                            with("x-idempotent-token", key).call(BankGrpc.REDEEM, "a")))
+                    .containsExactly("ann #1", "ann #2", "bob #3", "a #4");
+        } finally {
+            app.bean(GlobalSwitch.class).setDryRun(false);
+        }
+        assertThat(keyed.call(DEBIT, "ann")).isEqualTo("ann #1");
     }
 
     @Test
@@ -335,7 +352,7 @@ class GrpcIT {
     @Test
     void outageOfAServiceThatFailsClosedIsUnavailable() {
         SCRIPT.answer = reply -> {
-            throw ErrorCode.STORE_UNAVAILABLE.exception("Redis is down");
+            throw ErrorCode.STORE_UNAVAILABLE.exception("Redis is down").withReference("of-the-service");
         };
         assertRefused(Code.UNAVAILABLE, "store_unavailable", () -> bank.call(RELAY, ""));
     }
@@ -382,9 +399,10 @@ class GrpcIT {
 
     private static void assertRefused(Code status, String code, ThrowingCallable call) {
         assertThat(assertStatus(status, code, call).getCause())
-                .isInstanceOfSatisfying(
-                        IdempotentException.class,
-                        refusal -> assertThat(refusal.code()).isEqualTo(code));
+                .isInstanceOfSatisfying(IdempotentException.class, refusal -> {
+                    assertThat(refusal.code()).isEqualTo(code);
+                    assertThat(refusal.reference()).isNotBlank();
+                });
     }
 
     private static StatusRuntimeException assertStatus(Code status, String code, ThrowingCallable call) {
@@ -392,6 +410,8 @@ class GrpcIT {
         assertThat(failure).isNotNull();
         assertThat(failure.getStatus().getCode()).as("%s", failure).isEqualTo(status);
         assertThat(failure.getTrailers().get(header("idempotent-code"))).isEqualTo(code);
+        assertThat(failure.getTrailers().containsKey(header("idempotent-reference")))
+                .isEqualTo(code != null);
         return failure;
     }
 }

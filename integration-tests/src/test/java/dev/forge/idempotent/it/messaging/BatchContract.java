@@ -2,6 +2,7 @@ package dev.forge.idempotent.it.messaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forge.idempotent.engine.GlobalSwitch;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -38,6 +39,23 @@ abstract class BatchContract<B extends Broker> extends BrokerTest<B> {
         sendTogether("batch", all);
         assertConsumed("batch", all[2], 2);
         assertThat(probe.runs(text)).isEqualTo(2);
+    }
+
+    @Test
+    void dryRunSkipsHoldsAndParksNothing() {
+        String[] good = messages(3);
+        String conflict = good[0] + "0";
+        String keyless = ":" + Probe.unique();
+        try (Elsewhere.Attempt first = Elsewhere.begin(app, good[1])) {
+            app.bean(GlobalSwitch.class).setDryRun(true);
+            sendTogether("batch", good[0], good[0], conflict, good[1], keyless, good[2]);
+            assertConsumed("batch", good[2], 1);
+            assertThat(first.ended()).isNotDone();
+        } finally {
+            app.bean(GlobalSwitch.class).setDryRun(false);
+        }
+        assertThat(probe.runs).containsSubsequence(good[0], good[0], conflict, good[1], keyless, good[2]);
+        assertThat(probe.deadLetters).doesNotContain(conflict, keyless);
     }
 
     @Test

@@ -99,6 +99,7 @@ class JmsIT extends ListenerContract<JmsBroker> {
             assertThat(parked.getText()).isEqualTo(conflict);
             assertThat(parked.getIntProperty("user")).isEqualTo(7);
             assertThat(parked.getStringProperty("idempotent_error")).isEqualTo("conflict");
+            assertThat(parked.getStringProperty("idempotent_reference")).isNotBlank();
             Probe.soon().until(() -> broker.isDrained(automatic, queue("auto")));
         }
     }

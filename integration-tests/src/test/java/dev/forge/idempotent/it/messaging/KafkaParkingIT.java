@@ -161,6 +161,7 @@ class KafkaParkingIT extends BrokerTest<KafkaBroker> {
             assertThat(parked.value()).isEqualTo(":Mixed Case");
             assertThat(KafkaBroker.header(parked, "trace")).isEqualTo("7");
             assertThat(KafkaBroker.header(parked, "idempotent-error")).isEqualTo("key_missing");
+            assertThat(KafkaBroker.header(parked, "idempotent-reference")).isNotBlank();
             assertThat(KafkaBroker.header(parked, KafkaHeaders.DLT_ORIGINAL_TOPIC))
                     .isEqualTo(queue("lossy"));
         });

@@ -82,7 +82,8 @@ class RabbitParkingIT extends BrokerTest<RabbitBroker> {
         assertThat(parked).map(RabbitBroker::textOf).containsExactly(texts);
         assertThat(parked)
                 .allSatisfy(each -> assertThat(each.getMessageProperties().getHeaders())
-                        .containsEntry("idempotent-error", "key_missing"));
+                        .containsEntry("idempotent-error", "key_missing")
+                        .containsKey("idempotent-reference"));
         return parked;
     }
 

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -111,7 +112,9 @@ class OperatingIT {
         String byDigest = ENDPOINT + "/" + found.json("$.digest");
 
         assertThat(found.json("$"))
-                .isEqualTo(Map.of("digest", found.json("$.digest"), "state", "done", "operationKnown", true));
+                .asInstanceOf(InstanceOfAssertFactories.MAP)
+                .containsAllEntriesOf(Map.of("state", "done", "operationKnown", true, "resultStored", true));
+        assertThat(found.text()).doesNotContain("receipt");
         assertThat(http.request("DELETE", byDigest).send().json("$.forgotten")).isEqualTo(true);
         assertThat(http.get(byDigest).send().json("$.state")).isEqualTo("free");
         assertThat(payments.pay("a/b, c", 1)).isNotEqualTo(first);
@@ -215,6 +218,9 @@ class OperatingIT {
     @Test
     void everyQueryOfTheDashboardAndTheAlertsFindsItsSeries() throws Exception {
         payments.pay("scraped", 1);
+        payments.rehearse("scraped");
+        payments.rehearse("scraped");
+        await().until(() -> scrape().contains("idempotent_dry_run_calls_total"));
         Monitoring.checkQueriesAgainst(scrape());
     }
 

@@ -28,6 +28,9 @@ class Payments {
     @Idempotent(name = "refund", key = "{#order, #line}")
     public void refund(String order, int line) {}
 
+    @Idempotent(name = "rehearse", key = "#order", dryRun = "true")
+    public void rehearse(String order) {}
+
     @Idempotent(name = "vote", key = "#poll", scope = Scope.CALLER)
     public void vote(String poll) {}
 

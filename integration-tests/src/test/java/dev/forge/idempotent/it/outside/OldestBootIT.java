@@ -33,7 +33,10 @@ class OldestBootIT {
             "SpringKafka uses ContainerProperties.getKafkaAwareTransactionManager",
             "SpringKafka uses DestinationTopicContainer.getDltFor",
             "TransactionTracker overrides savepoint",
-            "TransactionTracker overrides savepointRollback");
+            "TransactionTracker overrides savepointRollback",
+            "WriteAccess uses Access",
+            "WriteAccess uses EndpointAccessResolver",
+            "WriteAccess uses PropertiesEndpointAccessResolver");
 
     @Test
     void guardsEachKindOfMethodOnBoot32() throws Exception {

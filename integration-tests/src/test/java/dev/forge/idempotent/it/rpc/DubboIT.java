@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.protobuf.StringValue;
 import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.AppProcess;
 import dev.forge.idempotent.it.support.Retries;
@@ -145,6 +146,27 @@ class DubboIT {
         assertThatThrownBy(() -> accounts.decline(account, "receipt"))
                 .isInstanceOf(IdempotentException.Duplicate.class);
         assertThat(Journal.effects()).hasSize(3);
+    }
+
+    @OnBothProtocols
+    void dryRunRunsEveryCallAndLeavesTheFirstOnRecord(String protocol) {
+        Accounts accounts = KEYED.get(protocol);
+        providers.forEach(app -> app.bean(GlobalSwitch.class).setDryRun(true));
+        try {
+            assertThat(List.of(
+                            withKey(accounts).debit(account, 5),
+                            withKey(accounts).debit(account, 5),
+                            withKey(accounts).debit(account, 6)))
+                    .containsExactly(account + " #1", account + " #2", account + " #3");
+        } finally {
+            providers.forEach(app -> app.bean(GlobalSwitch.class).setDryRun(false));
+        }
+        assertThat(withKey(accounts).debit(account, 5)).isEqualTo(account + " #1");
+        assertThatThrownBy(() -> withKey(accounts).debit(account, 6))
+                .isInstanceOfSatisfying(IdempotentException.Conflict.class, refusal -> {
+                    assertThat(refusal.reference()).isNotBlank();
+                    assertThat(refusal.getMessage()).doesNotContain("reference");
+                });
     }
 
     @OnBothProtocols

@@ -66,11 +66,16 @@ class JobTwinsIT {
         }
 
         assertThat(unguarded).hasSize(runs);
-        assertThat(guarded(program, start, length, 1)).isEqualTo(unguarded);
-        assertThat(guarded(program, start, length, 2)).containsExactlyInAnyOrderElementsOf(unguarded);
+        assertThat(guarded(program, start, length, 1, false)).isEqualTo(unguarded);
+        assertThat(guarded(program, start, length, 2, false)).containsExactlyInAnyOrderElementsOf(unguarded);
+        assertThat(guarded(program, start, length, 2, true))
+                .as("In a dry run each instance does them all")
+                .containsExactlyInAnyOrderElementsOf(
+                        Stream.concat(unguarded.stream(), unguarded.stream()).toList());
     }
 
-    private static List<String> guarded(Class<?> program, Instant start, Duration length, int instances) {
+    private static List<String> guarded(
+            Class<?> program, Instant start, Duration length, int instances, boolean dryRun) {
         String service = UUID.randomUUID().toString();
         List<ManualScheduler> schedulers = new ArrayList<>();
         List<App> apps = new ArrayList<>();
@@ -80,6 +85,7 @@ class JobTwinsIT {
                 schedulers.add(scheduler);
                 apps.add(App.of(Scheduling.class, program)
                         .property("spring.application.name", service)
+                        .property("idempotent.dry-run", dryRun)
                         .property("idempotent.redis.timeout", "10s")
                         .bean("taskScheduler", scheduler)
                         .bean("time", timeOf(scheduler, start))

@@ -35,7 +35,9 @@ final class Client {
         REFERENCE,
         NO_DUPLICATES,
         /** Copies of each call race with it, and one more follows it. */
-        DUPLICATES
+        DUPLICATES,
+        /** For both twins in a dry run: the fault, the retry and the copies are all real work. */
+        DRY_RUN
     }
 
     /**
@@ -101,7 +103,7 @@ final class Client {
             answers.add(sendAndCancel(order));
         } else {
             List<CompletableFuture<String>> copies = Stream.generate(() -> sender.send(order))
-                    .limit(part == Part.DUPLICATES ? 3 : 1)
+                    .limit(part == Part.DUPLICATES || (part == Part.DRY_RUN && fault == Fault.NONE) ? 3 : 1)
                     .toList();
             copies.forEach(copy -> answers.add(answerTo(copy)));
         }
@@ -111,7 +113,7 @@ final class Client {
         }
         sender.drain();
         until(() -> trial.ended.get() == trial.begun.get());
-        if (part == Part.DUPLICATES) {
+        if (part == Part.DUPLICATES || part == Part.DRY_RUN) {
             sendUntilSettled(order, answers);
             sender.drain();
         }

@@ -14,6 +14,7 @@ import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -72,12 +73,17 @@ final class Twin implements AutoCloseable {
     }
 
     static Twin guarded() {
+        return guarded(Map.of());
+    }
+
+    static Twin guarded(Map<String, ?> properties) {
         RedisServer redis = RedisServer.start();
         Effects effects = new Effects();
         MovedTime time = new MovedTime();
         List<App> instances = onBothServers(
                 effects,
                 app -> app.redis(redis)
+                        .properties(properties)
                         .bean("time", time)
                         // On a starved machine a slow reply would be an outage, which lets duplicates through.
                         .property("idempotent.redis.timeout", "30s"));

@@ -12,6 +12,7 @@ import dev.forge.idempotent.store.memory.MemoryRecordStore;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.LongStream;
@@ -54,6 +55,21 @@ class TwinIT {
             assertThat(differences.stream().limit(5))
                     .as("The first of %d. To run one again: scripts/twin 1 SEED", differences.size())
                     .isEmpty();
+        }
+    }
+
+    /** Whether a server learns of a hang-up before its work goes on is a race, also with no starter. */
+    @Test
+    void dryRunChangesNothing() {
+        try (Twin dry = Twin.guarded(Map.of("idempotent.dry-run", true))) {
+            List<Program> programs = programs(FIRST_SEED)
+                    .filter(program -> !(program.entry().isHttp() && program.fault() == Program.Fault.CANCELLATION))
+                    .limit(PROGRAMS / 4)
+                    .toList();
+            assertThat(programs)
+                    .allSatisfy(program -> assertThat(Client.play(dry, program, Part.DRY_RUN))
+                            .as("%s", program)
+                            .isEqualTo(Client.play(unguarded, program, Part.DRY_RUN)));
         }
     }
 

@@ -5,9 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.forge.idempotent.IdempotentEvent;
-import dev.forge.idempotent.aop.KeyLookup;
-import dev.forge.idempotent.engine.Engine;
-import dev.forge.idempotent.engine.GlobalSwitch;
+import dev.forge.idempotent.call.Reference;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Database;
 import dev.forge.idempotent.it.support.Feature;
@@ -16,7 +14,6 @@ import dev.forge.idempotent.it.support.RedisAdmin;
 import dev.forge.idempotent.it.support.TcpProxy;
 import dev.forge.idempotent.key.KeyFactory;
 import dev.forge.idempotent.observe.IdempotentEndpoint;
-import dev.forge.idempotent.observe.Statistics;
 import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.test.RedisServer;
 import java.io.IOException;
@@ -170,9 +167,16 @@ class UpgradeIT {
             app = Recorder.bank(stack)
                     .properties(link.redisProperties())
                     .property("idempotent.upgrade.overlap", OVERLAP)
+                    .with(Feature.ACTUATOR)
+                    .property("management.endpoints.web.exposure.include", "idempotent")
+                    .property("management.endpoint.idempotent.access", "unrestricted")
                     .bean("time", time)
                     .start();
             runs = app.bean(Bank.Runs.class).all;
+            // Its polls would count among the keys that a call sends.
+            app.context()
+                    .getBean("forgeIdempotencySharedSwitch", SmartLifecycle.class)
+                    .stop();
         }
 
         @AfterAll
@@ -189,6 +193,11 @@ class UpgradeIT {
             // The window stays open for both, since the releases were recorded at nearly one time.
             now = recorded();
             runs.clear();
+            loadRecords();
+            loadRows(golden.get("row"), now.plus(Duration.ofDays(30)).toEpochMilli(), jdbc());
+        }
+
+        private void loadRecords() {
             try (Jedis jedis = connect()) {
                 jedis.mset(golden.get("redis").entrySet().stream()
                         .flatMap(record -> Stream.of(
@@ -196,7 +205,6 @@ class UpgradeIT {
                                 Base64.getDecoder().decode(record.getValue())))
                         .toArray(byte[][]::new));
             }
-            loadRows(golden.get("row"), now.plus(Duration.ofDays(30)).toEpochMilli(), jdbc());
         }
 
         Stream<Arguments> samples() {
@@ -338,17 +346,41 @@ class UpgradeIT {
             load(OLDEST);
             String operation = Bank.Service.class.getName() + ".withPrincipal(" + Bank.Order.class.getName()
                     + ",java.security.Principal)";
-            IdempotentEndpoint endpoint = new IdempotentEndpoint(
-                    app.bean(Statistics.class),
-                    app.bean(KeyLookup.class),
-                    app.bean(Engine.class),
-                    app.bean(GlobalSwitch.class));
-            Map<String, Object> found =
-                    endpoint.read(operation, "service-principal", null).getBody();
+            IdempotentEndpoint endpoint = app.bean(IdempotentEndpoint.class);
+            Map<String, Object> found = endpoint.read(operation, "service-principal", null, null, null)
+                    .getBody();
             assertThat(found).containsEntry("state", "done");
-            assertThat(endpoint.forget((String) found.get("digest")).getBody()).containsEntry("forgotten", true);
-            assertThat(endpoint.read(operation, "service-principal", null).getBody())
+            assertThat(endpoint.forget((String) found.get("digest"), null).getBody())
+                    .containsEntry("forgotten", true);
+            assertThat(endpoint.read(operation, "service-principal", null, null, null)
+                            .getBody())
                     .containsEntry("state", "free");
+        }
+
+        @Test
+        void oneDeleteFreesAFormerKeyAndTodaysToo() {
+            load(OLDEST);
+            Sample sample = Sample.named("client");
+            // In a rolling deploy, both releases can have run the call.
+            forgetRecords();
+            sample.send(retry, Recorder.AMOUNT);
+            loadRecords();
+            Http.Response refused = app.http()
+                    .post("/orders")
+                    .header("X-User-Id", "ann")
+                    .header("Idempotency-Key", "plain")
+                    .json("{}")
+                    .send();
+            String reference = (String) refused.json("$.reference");
+            assertThat(Reference.parse(reference).orElseThrow().keys()).hasSizeGreaterThan(1);
+
+            app.bean(IdempotentEndpoint.class).forget(reference, null);
+
+            sample.send(retry, Recorder.AMOUNT);
+            assertThat(runs).hasSize(2);
+            // The instance would remember this run, and answer the other tests from it.
+            App.awaitCompletions();
+            app.bean(IdempotentEndpoint.class).forget(reference, null);
         }
 
         private int keysOfAFirstCall() {

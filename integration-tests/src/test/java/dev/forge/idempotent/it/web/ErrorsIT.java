@@ -42,8 +42,10 @@ class ErrorsIT extends WebTest {
         desk.open();
         assertRan(first.join());
         String text = "An equal request has already been processed. It can be sent again 10 minutes after that one.";
-        assertThat(request.header("Accept-Language", "en").send().text())
+        Response refused = request.header("Accept-Language", "en").send();
+        assertThat(refused.text())
                 .isEqualTo("{\"code\":\"duplicate\",\"detail\":\"" + text + "\",\"message\":\"" + text
+                        + "\",\"reference\":\"" + refused.json("$.reference")
                         + "\",\"status\":409,\"title\":\"Conflict\",\"type\":\"about:blank\"}");
         assertThat(Stack.CAUGHT).isEmpty();
     }

@@ -2,6 +2,7 @@ package dev.forge.idempotent.it.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Http;
@@ -133,6 +134,25 @@ class GraphQlIT extends WebTest {
     }
 
     @OnBothStacks
+    void dryRunRunsEveryFieldAndLeavesTheFirstOnRecord(Stack stack) {
+        GlobalSwitch globalSwitch = on(stack).bean(GlobalSwitch.class);
+        for (String field : FIELDS) {
+            desk.reset();
+            String mutation = "mutation { it: %s(order: 'a') { run } }".formatted(field);
+            globalSwitch.setDryRun(true);
+            try {
+                assertThat(Stream.of(mutation, mutation, mutation.replace("'a'", "'b'"))
+                                .map(each -> run(keyed(stack, user, each), "it")))
+                        .as(field)
+                        .containsExactly(1, 2, 3);
+            } finally {
+                globalSwitch.setDryRun(false);
+            }
+            assertThat(run(keyed(stack, user, mutation), "it")).as(field).isOne();
+        }
+    }
+
+    @OnBothStacks
     void guardedServiceKnowsTheCaller(Stack stack) {
         String mutation = "mutation { relay(order: '%s') { run } }".formatted(key);
 
@@ -199,6 +219,12 @@ class GraphQlIT extends WebTest {
         assertThat(response.json("$.errors[0].path[0]")).isEqualTo(alias);
         assertThat(response.json("$.errors[0].extensions"))
                 .as("%s", response)
-                .isEqualTo(Map.of("classification", classification, "code", code));
+                .isEqualTo(Map.of(
+                        "classification",
+                        classification,
+                        "code",
+                        code,
+                        "reference",
+                        response.json("$.errors[0].extensions.reference")));
     }
 }

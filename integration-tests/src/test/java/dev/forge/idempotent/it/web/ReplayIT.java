@@ -3,6 +3,9 @@ package dev.forge.idempotent.it.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.engine.GlobalSwitch;
+import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.support.Http.Response;
 import java.io.ByteArrayInputStream;
@@ -135,6 +138,22 @@ class ReplayIT extends WebTest {
         assertThat(retry.header(REPLAYED)).isEqualTo("true");
         assertThat(retry.text()).contains("1");
         assertThat(desk.runs()).isOne();
+    }
+
+    @Test
+    void hangingUpInADryRunCancelsTheWorkAsWithNoGuard() throws IOException {
+        App app = Stack.NETTY.app();
+        app.bean(GlobalSwitch.class).setDryRun(true);
+        try {
+            desk.holdUp();
+            try (RawRequest request = new RawRequest(app.http(), "/mono", KEY + ": " + key)) {
+                desk.awaitRuns(1);
+                assertThat(app.bean(Engine.class).running()).isOne();
+            }
+            await().until(() -> app.bean(Engine.class).running() == 0);
+        } finally {
+            app.bean(GlobalSwitch.class).setDryRun(false);
+        }
     }
 
     @ParameterizedTest

@@ -18,6 +18,7 @@ public final class Script {
     public static final Script COMPLETE = new Script("complete");
     public static final Script RELEASE = new Script("release");
     public static final Script READ = new Script("read");
+    public static final Script TIME_TO_LIVE = new Script("time-to-live");
     public static final Script FORGET = new Script("forget");
     public static final Script PROBE = new Script("probe");
 
