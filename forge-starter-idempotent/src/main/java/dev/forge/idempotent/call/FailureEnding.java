@@ -24,7 +24,10 @@ final class FailureEnding {
             return failed.keep();
         }
         return failed.transaction().mayCommitAfter(failure)
-                ? withTransaction(failed, "threw " + failure.getClass().getName(), ROLLBACK_FOR)
+                ? withTransaction(
+                        failed,
+                        "failed with " + failure.getClass().getName(),
+                        failed.transaction().failsLate() ? ROLLBACK_ONLY : ROLLBACK_FOR)
                 : failed.endAs(failed.transaction().outcomeAfter(failure));
     }
 

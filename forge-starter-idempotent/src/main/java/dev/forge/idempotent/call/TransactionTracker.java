@@ -172,7 +172,7 @@ public final class TransactionTracker {
     }
 
     /** The failure of a future comes after a blocking transaction's advice has returned, and rolls nothing back. */
-    private boolean failsLate() {
+    boolean failsLate() {
         return wentOn && thread != null;
     }
 

@@ -52,6 +52,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.grpc.client.ChannelBuilderOptions;
 import org.springframework.grpc.client.GrpcChannelFactory;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -219,6 +220,7 @@ class GrpcIT {
     void retryAfterAnErrorRunsAgain() {
         SCRIPT.answer = reply -> {
             SCRIPT.answer = saying("paid");
+            rollBack();
             reply.onError(Status.UNAVAILABLE.asException());
         };
 
@@ -264,8 +266,18 @@ class GrpcIT {
     }
 
     @Test
+    void errorWhoseTransactionCommitsIsNotRunAgain() {
+        SCRIPT.answer = reply -> reply.onError(Status.NOT_FOUND.asException());
+        assertStatus(Code.NOT_FOUND, null, () -> keyed.call(SCRIPTED, "a"));
+
+        assertStatus(Code.FAILED_PRECONDITION, "outcome_unknown", () -> keyed.call(SCRIPTED, "a"));
+        assertThat(SCRIPT.runs).hasValue(1);
+    }
+
+    @Test
     void errorFromAnotherThreadFreesTheKeyAndItsAnswerIsReplayed() {
-        SCRIPT.answer = later(reply -> reply.onError(Status.NOT_FOUND.asException()));
+        SCRIPT.answer =
+                later(reply -> reply.onError(Status.NOT_FOUND.asException())).andThen(reply -> rollBack());
         assertStatus(Code.NOT_FOUND, null, () -> keyed.call(SCRIPTED, "a"));
 
         SCRIPT.answer = later(saying("paid"));
@@ -384,6 +396,10 @@ class GrpcIT {
     private static Consumer<StreamObserver<StringValue>> later(Consumer<StreamObserver<StringValue>> answer) {
         return reply -> ((ServerCallStreamObserver<StringValue>) reply)
                 .setOnReadyHandler(() -> NEW_THREAD.execute(() -> answer.accept(reply)));
+    }
+
+    private static void rollBack() {
+        TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
     }
 
     private static void onTransaction(TransactionSynchronization step) {

@@ -126,7 +126,7 @@ class EndingsIT extends WebTest {
         assertProblem(request(stack, "/checked/ledger", key).send(), 409, "outcome_unknown");
 
         assertThat(rows(stack, key)).as("one for each handler").isEqualTo(2);
-        assertThat(log).contains("threw java.io.IOException", "rollbackFor");
+        assertThat(log).contains("failed with java.io.IOException", "rollbackFor");
     }
 
     @OnBothStacks
