@@ -11,6 +11,10 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.codec.multipart.FilePart;
 import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.listener.ContainerProperties.AckMode;
+import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Service;
@@ -28,7 +32,16 @@ import reactor.core.publisher.Mono;
 class Shop {
 
     @Import({Shop.class, Payments.class, Listeners.class, LaterOrders.class})
-    static class OnMvc {}
+    static class OnMvc {
+        @Bean
+        static ConcurrentKafkaListenerContainerFactory<Object, Object> manual(
+                ConsumerFactory<Object, Object> consumers) {
+            var factory = new ConcurrentKafkaListenerContainerFactory<>();
+            factory.setConsumerFactory(consumers);
+            factory.getContainerProperties().setAckMode(AckMode.MANUAL);
+            return factory;
+        }
+    }
 
     @Import({Shop.class, Uploads.class})
     static class OnWebFlux {
@@ -109,6 +122,13 @@ class Shop {
         @KafkaListener(topics = "${run}")
         public void onRecord(String no) {
             Runs.run(no);
+        }
+
+        @Idempotent(key = "#no")
+        @KafkaListener(topics = "manual-${run}", groupId = "manual-${run}", containerFactory = "manual")
+        public void onRecord(String no, Acknowledgment ack) {
+            Runs.run(no);
+            ack.acknowledge();
         }
 
         @Idempotent(key = "#no")

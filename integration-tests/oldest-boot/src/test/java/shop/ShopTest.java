@@ -152,11 +152,13 @@ class ShopTest {
         await().until(() -> Runs.of("flaky " + job) >= before + 2 && Runs.DUPLICATES.contains(job));
     }
 
-    @Test
+    @ParameterizedTest
+    @ValueSource(strings = {"", "manual-"})
     @SuppressWarnings("unchecked")
-    void kafkaListener() {
+    void kafkaListener(String kind) {
         KafkaTemplate<String, String> kafka = mvc.getBean(KafkaTemplate.class);
-        assertDelivers("kafka", no -> kafka.send(destination(), no).join());
+        assertDelivers(
+                kind + "kafka", no -> kafka.send(kind + destination(), no).join());
     }
 
     @Test

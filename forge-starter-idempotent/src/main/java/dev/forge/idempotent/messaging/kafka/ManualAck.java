@@ -91,7 +91,7 @@ final class ManualAck implements Acknowledgment {
 
     @Override
     public boolean isOutOfOrderCommit() {
-        return real.isOutOfOrderCommit();
+        return SpringKafka.commitsOutOfOrder(real, delivery.subscription);
     }
 
     boolean isNacked() {

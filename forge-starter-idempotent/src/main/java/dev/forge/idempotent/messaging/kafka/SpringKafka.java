@@ -18,13 +18,14 @@ import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
 import org.springframework.kafka.listener.adapter.FilteringBatchMessageListenerAdapter;
 import org.springframework.kafka.listener.adapter.RecordFilterStrategy;
 import org.springframework.kafka.retrytopic.DestinationTopicContainer;
+import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** The private fields of Spring Kafka that we read. All are read as a container is hooked, so a rename fails the start. */
 final class SpringKafka {
 
-    /** Spring Kafka 3.1, which Boot 3.2 manages, lacks three members that the methods below use. */
+    /** Spring Kafka 3.1, which Boot 3.2 manages, lacks members that the methods below use. */
     private static final boolean SINCE_3_2 =
             ClassUtils.hasMethod(ContainerProperties.class, "getKafkaAwareTransactionManager");
 
@@ -38,6 +39,10 @@ final class SpringKafka {
     static @Nullable Object transactionManager(ContainerProperties properties) {
         Object kafka = SINCE_3_2 ? properties.getKafkaAwareTransactionManager() : null;
         return kafka != null ? kafka : properties.getTransactionManager();
+    }
+
+    static boolean commitsOutOfOrder(Acknowledgment ack, Subscription subscription) {
+        return SINCE_3_2 ? ack.isOutOfOrderCommit() : subscription.acksInAnyOrder();
     }
 
     /** Whether a chain of retry topics has a dead-letter topic for this failure. */

@@ -26,7 +26,7 @@ class OldestBootIT {
             "KeyInterceptor uses HttpRequest.getAttributes",
             "KeyInterceptor uses RestClient$RequestHeadersSpec.attributes",
             "ManualAck overrides isOutOfOrderCommit",
-            "ManualAck uses Acknowledgment.isOutOfOrderCommit",
+            "SpringKafka uses Acknowledgment.isOutOfOrderCommit",
             "ServletEntry uses WebAsyncManager.getAsyncWebRequest",
             "SpringAmqp uses AbstractMessageListenerContainer.getErrorHandler",
             "SpringKafka uses AsyncRepliesAware",
