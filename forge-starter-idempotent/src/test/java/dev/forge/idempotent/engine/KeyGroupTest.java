@@ -79,6 +79,21 @@ class KeyGroupTest extends TwoEngines {
     }
 
     @Test
+    void forgettingOneOfThreeKeysFreesThemAll() {
+        List<Digest> three = List.of(LOCK.key(), bytes(1), values(1));
+        Fingerprint all = new Fingerprint(LOCK.key(), values(1), bytes(1));
+        List<ClaimRequest> requests = three.stream()
+                .map(key -> new ClaimRequest("pay", key, all, null, Mode.REJECT, POLICY))
+                .toList();
+        for (Digest key : three) {
+            now(won(new GroupAttempt(one, requests, null).start(List.of())).keep());
+            assertThat(now(KeyGroup.forget(two, key))).isTrue();
+            assertNothingIsTaken();
+            one.clear();
+        }
+    }
+
+    @Test
     void recordUnderAnotherKeyStopsTheCallIfItIsItsOwn() {
         succeeds(wins(two, new ClaimRequest("pay", FORMER, Fingerprint.NONE, null, Mode.REJECT, POLICY)));
         assertReplayed(ask(one, 1, 1, new Lookup(FORMER, record -> true)));
