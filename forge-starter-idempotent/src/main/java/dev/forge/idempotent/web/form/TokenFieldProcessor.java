@@ -16,7 +16,7 @@ final class TokenFieldProcessor implements RequestDataValueProcessor {
 
     private static final Log log = LogFactory.getLog(TokenFieldProcessor.class);
 
-    /** Set while a form that needs a token is being rendered. */
+    /** Says of the form that is being rendered whether it still needs a token. */
     private static final String NEEDED = TokenFieldProcessor.class.getName();
 
     private final @Nullable RequestDataValueProcessor own;
@@ -31,7 +31,7 @@ final class TokenFieldProcessor implements RequestDataValueProcessor {
 
     @Override
     public String processAction(HttpServletRequest request, String action, String method) {
-        request.setAttribute(NEEDED, needsToken(request, action, method) ? true : null);
+        request.setAttribute(NEEDED, needsToken(request, action, method));
         return own == null ? action : own.processAction(request, action, method);
     }
 
@@ -50,10 +50,10 @@ final class TokenFieldProcessor implements RequestDataValueProcessor {
     public @Nullable Map<String, String> getExtraHiddenFields(HttpServletRequest request) {
         // First, since a CSRF token may begin the session that our token is to be bound to.
         Map<String, String> others = own == null ? null : own.getExtraHiddenFields(request);
-        if (request.getAttribute(NEEDED) == null) {
+        if (!Boolean.TRUE.equals(request.getAttribute(NEEDED))) {
             return others;
         }
-        request.removeAttribute(NEEDED);
+        request.setAttribute(NEEDED, false);
         Map<String, String> fields = new LinkedHashMap<>(others == null ? Map.of() : others);
         try {
             fields.put(RequestView.FORM_TOKEN, tokens.get());
@@ -62,6 +62,16 @@ final class TokenFieldProcessor implements RequestDataValueProcessor {
             log.debug("A form is shown without its token, so its post will be refused", storeIsDown);
         }
         return fields;
+    }
+
+    /** The fields for a form whose start tag is complete, unless a processor has been shown that form. */
+    Map<String, String> fieldsIfUnseen(HttpServletRequest request, String action, String method) {
+        if (request.getAttribute(NEEDED) == null) {
+            processAction(request, action, method);
+        }
+        Map<String, String> fields = getExtraHiddenFields(request);
+        request.removeAttribute(NEEDED);
+        return fields == null ? Map.of() : fields;
     }
 
     @Override

@@ -78,7 +78,7 @@ public record TokenFieldRegistrar(ConfigurableListableBeanFactory beans, Guarded
                         .anyMatch(method -> TokenForms.takesToken(method, type)));
     }
 
-    private TokenFieldProcessor around(@Nullable RequestDataValueProcessor own) {
+    TokenFieldProcessor around(@Nullable RequestDataValueProcessor own) {
         return new TokenFieldProcessor(
                 own,
                 SingletonSupplier.of(

@@ -6,6 +6,7 @@ import dev.forge.idempotent.spi.ValueView;
 import dev.forge.idempotent.web.HandlerRegistry;
 import dev.forge.idempotent.web.ProblemResponses;
 import dev.forge.idempotent.web.TokenEndpoint;
+import dev.forge.idempotent.web.form.TokenFieldDialect;
 import dev.forge.idempotent.web.form.TokenFieldRegistrar;
 import jakarta.servlet.DispatcherType;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -16,6 +17,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.function.RouterFunction;
@@ -80,5 +82,15 @@ final class IdempotentServletAutoConfiguration {
     @ConditionalOnProperty(name = TokenEndpoint.ENABLED, havingValue = "true")
     RouterFunction<?> forgeIdempotencyTokenRoute(TokenEndpoint endpoint) {
         return ServletTokenRoute.of(endpoint);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.thymeleaf.dialect.IDialect")
+    static final class WithThymeleaf {
+
+        @Bean
+        TokenFieldDialect forgeIdempotencyTokenFieldDialect(TokenFieldRegistrar registrar) {
+            return new TokenFieldDialect(registrar);
+        }
     }
 }

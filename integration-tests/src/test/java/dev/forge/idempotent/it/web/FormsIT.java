@@ -268,7 +268,10 @@ class FormsIT extends WebTest {
             assertThat(forms.get("token")).matches("_csrf=[^&]+&idempotentFormToken=[^&]+");
             assertThat(forms.get("relative")).contains("idempotentFormToken").isNotEqualTo(forms.get("token"));
             assertThat(List.of(forms.get("bare"), forms.get("foreign"))).allMatch(form -> form.matches("_csrf=[^&]+"));
-            assertThat(forms.get("search")).isEmpty();
+            assertThat(List.of(forms.get("search"), forms.get("here"))).containsOnly("");
+            assertThat(forms.get("plain")).as("no th:action").matches("idempotentFormToken=[^&]+");
+            assertThat(hiddenFields(app.http().get("/clinic/owners/5").send()).get("here"))
+                    .startsWith("idempotentFormToken=");
             assertRan(post(app.http(), "/clinic/owners/7")
                     .form(fields + "&" + forms.get("token"))
                     .header("Cookie", cookies(page))
@@ -350,7 +353,7 @@ class FormsIT extends WebTest {
                 .results()
                 .collect(Collectors.toMap(
                         form -> form.group(1),
-                        form -> Pattern.compile("name=\"(\\w+)\" value=\"([^\"]+)\"")
+                        form -> Pattern.compile("name=\"(\\w+)\"[^>]* value=\"([^\"]+)\"")
                                 .matcher(form.group(2))
                                 .results()
                                 .map(field -> field.group(1) + "=" + field.group(2))

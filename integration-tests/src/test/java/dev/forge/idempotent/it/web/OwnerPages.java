@@ -39,7 +39,7 @@ class OwnerPages {
         this.register = register;
     }
 
-    @GetMapping("/pages/forms")
+    @GetMapping({"/pages/forms", "/owners/5"})
     public String forms() {
         return "web-forms";
     }
