@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
 import dev.forge.fixture.FormFixture;
+import dev.forge.fixture.StoppableTime;
 import dev.forge.idempotent.test.IdempotentTester;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
@@ -29,6 +31,9 @@ class BrowserTest extends RunningService {
     @Autowired
     private FormFixture form;
 
+    @Autowired
+    private StoppableTime time;
+
     @BeforeAll
     static void openBrowsers() {
         desktop = new Browser(true, 1060, 960);
@@ -38,6 +43,11 @@ class BrowserTest extends RunningService {
     @AfterAll
     static void closeBrowsers() {
         Stream.of(desktop, phone).filter(Objects::nonNull).forEach(Browser::close);
+    }
+
+    @AfterEach
+    void startClock() {
+        time.setStopped(false);
     }
 
     static List<Named<Browser>> browsers() {
@@ -173,6 +183,7 @@ class BrowserTest extends RunningService {
     @CsvSource({"container, post", "container, page", "spring-session, post", "spring-session, page"})
     void firstTimeVisitorsDoubleClickEndsOnTheFirstClicksPage(String sessions, String slow) {
         form.begin(slow);
+        time.setStopped(true);
         desktop.forgetCookies();
         desktop.open(url("/" + sessions + "/owners/new"));
         desktop.run("""
@@ -185,6 +196,7 @@ class BrowserTest extends RunningService {
         desktop.reload();
         desktop.awaitText("#message", "");
 
+        time.setStopped(false);
         idempotent.advance(Duration.ofSeconds(3));
         desktop.open(url("/" + sessions + "/owners/new"));
         assertThat(submit(desktop, "h1")).isEqualTo("You have already sent this");

@@ -2,6 +2,7 @@ package dev.forge.example;
 
 import dev.forge.fixture.FormFixture;
 import dev.forge.fixture.ScriptFixture;
+import dev.forge.fixture.StoppableTime;
 import dev.forge.idempotent.test.AutoConfigureIdempotent;
 import org.junit.jupiter.api.BeforeEach;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -16,7 +17,7 @@ import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
         webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
         properties = {"logging.level.root=warn", "spring.main.banner-mode=off"})
 @AutoConfigureIdempotent
-@Import({FormFixture.class, ScriptFixture.class})
+@Import({FormFixture.class, ScriptFixture.class, StoppableTime.class})
 abstract class RunningService {
     @MockitoSpyBean
     Orders orders;
