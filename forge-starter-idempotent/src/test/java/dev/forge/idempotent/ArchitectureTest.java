@@ -22,6 +22,7 @@ class ArchitectureTest {
             List.of("codec", "store", "engine"),
             List.of("caller"),
             List.of("key"),
+            List.of("token"),
             List.of("call"),
             List.of("template", "aop"),
             List.of("web", "messaging", "rpc", "scheduling", "ledger"),

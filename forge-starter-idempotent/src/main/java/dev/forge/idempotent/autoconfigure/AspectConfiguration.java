@@ -8,7 +8,7 @@ import dev.forge.idempotent.aop.GuardedBeanPostProcessor;
 import dev.forge.idempotent.aop.GuardedMethods;
 import dev.forge.idempotent.aop.ProxyCheck;
 import dev.forge.idempotent.call.Ledger;
-import dev.forge.idempotent.call.NestedTransactions;
+import dev.forge.idempotent.call.transaction.NestedTransactions;
 import java.util.function.Supplier;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;

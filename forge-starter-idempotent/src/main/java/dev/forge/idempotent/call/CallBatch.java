@@ -50,7 +50,7 @@ public final class CallBatch implements Batch {
         Decision decision = mayWait && result instanceof ClaimResult.Waiting ? null : call.decide(result);
         if (decision == null || (mayWait && decision.isBusy())) {
             close();
-            decision = call.await(result);
+            decision = BlockingWait.forDecision(call, result);
             if (!(decision instanceof Decision.Refuse)) {
                 IntStream.range(next, calls.size()).forEach(this::claimAhead);
             }

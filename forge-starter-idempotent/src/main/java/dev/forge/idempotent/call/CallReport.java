@@ -2,6 +2,8 @@ package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
+import dev.forge.idempotent.call.refusal.ErrorMessages;
+import dev.forge.idempotent.call.refusal.Reference;
 import dev.forge.idempotent.engine.GroupAttempt;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.KeyKind;

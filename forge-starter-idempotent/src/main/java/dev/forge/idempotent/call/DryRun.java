@@ -8,7 +8,6 @@ import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Decision;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Invocation;
-import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.SetUpFault;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.support.Futures;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * runs too, holds no key and leaves no record, and the observers hear what would have become of it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // No call waits to be counted.
-final class DryRun {
+public final class DryRun {
 
     private final GuardedCall call;
 
@@ -56,10 +55,6 @@ final class DryRun {
             run = of.calls().get(0).outer;
         }
         return run;
-    }
-
-    static Policy lenient(Policy policy) {
-        return new Policy(policy.expire(), policy.lease(), Duration.ZERO, false);
     }
 
     /** Whether there is no key to claim. A derived one would be its run's own, and there is no run. */

@@ -1,6 +1,7 @@
 package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.call.transaction.TransactionTracker;
 import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.key.KeyKind;
@@ -14,20 +15,15 @@ import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import dev.forge.idempotent.support.OperatorLocal;
 import java.lang.reflect.Type;
-import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The method of a {@link GuardedCall} that has won its keys, from its start until those keys are settled. */
 public final class Execution extends Completion {
-
-    /** A key that lives longer than this is not free again before the marker of its run has gone. */
-    private static final Duration MARKER_TIME = Duration.ofSeconds(1);
 
     /**
      * The call whose operator is running, for {@code childKey}. It is not the thread's current call, which would also be
@@ -39,11 +35,9 @@ public final class Execution extends Completion {
     public final GuardedCall call;
 
     private final KeyGroup keys;
-    private final AtomicReference<Stage.@Nullable Outcome> ended = new AtomicReference<>();
+    private final InnerRun inner;
+    private final AtomicBoolean ended = new AtomicBoolean();
     private volatile TransactionTracker transaction = new TransactionTracker();
-    private volatile @Nullable Run run;
-    private volatile @Nullable List<GuardedCall> batch;
-    private volatile boolean onThread;
 
     /** Set when the ledger had the call. */
     volatile @Nullable LedgerRow foundRow;
@@ -54,6 +48,7 @@ public final class Execution extends Completion {
     Execution(GuardedCall call, KeyGroup keys) {
         this.call = call;
         this.keys = keys;
+        this.inner = new InnerRun(call);
     }
 
     /** The current call, if this thread has yet to enter its method. */
@@ -85,29 +80,21 @@ public final class Execution extends Completion {
     @Override
     public @Nullable Object invoke(Invocation body) throws Throwable {
         keys.hold(Result.NONE);
-        setOnThread(true);
+        inner.setOnThread(true);
         try {
             return asCurrent(this, () -> call.entry.around(body));
         } finally {
             keys.detach();
-            setOnThread(false);
-        }
-    }
-
-    private void setOnThread(boolean now) {
-        onThread = now;
-        Run own = run;
-        if (own != null) {
-            own.setOnThread(now);
+            inner.setOnThread(false);
         }
     }
 
     static @Nullable Object invokeTogether(List<Execution> items, Invocation body) throws Throwable {
         Execution first = items.get(0);
-        first.batch = items.stream().map(item -> item.call).toList();
+        List<GuardedCall> batch = items.stream().map(item -> item.call).toList();
         for (Execution item : items) {
             item.transaction = first.transaction;
-            item.batch = first.batch;
+            item.inner.joinBatch(batch);
             // A claim that no thread holds is given up after max-execution, and its item would run elsewhere too.
             item.keys.hold(Result.NONE);
         }
@@ -245,25 +232,23 @@ public final class Execution extends Completion {
     }
 
     private CompletableFuture<?> end(Stage.Outcome outcome, Result result) {
-        if (!ended.compareAndSet(null, outcome)) {
+        if (!ended.compareAndSet(false, true)) {
             return Futures.NOW;
         }
         long started = System.nanoTime();
         boolean done = outcome == Stage.Outcome.DONE;
         if (!done) {
-            call.giveBackPlace();
+            call.lineage.giveBackPlace();
         }
-        Run steps = runToEnd(done);
-        CompletableFuture<?> marked = steps == null ? Futures.NOW : steps.end(done);
+        CompletableFuture<?> marked = inner.end(done, !isStopped());
         CompletableFuture<?> awaited;
-        if (steps != null && done && (steps.isRetry() || isSoonFree())) {
-            // A new run that still found the marker would take itself for a retry, and skip its steps.
+        if (marked != null && done && inner.mustEndFirst()) {
             awaited = marked.thenCompose(gone -> settle(outcome, result));
         } else {
             CompletableFuture<?> settled = settle(outcome, result);
             awaited = done && !needsConfirmation()
                     ? call.calls.results().throttle(result, settled)
-                    : steps == null ? settled : CompletableFuture.allOf(marked, settled);
+                    : marked == null ? settled : CompletableFuture.allOf(marked, settled);
         }
         report(done);
         if (awaited.isDone()) {
@@ -271,29 +256,6 @@ public final class Execution extends Completion {
             return awaited;
         }
         return awaited.thenRun(() -> call.timed(System.nanoTime() - started));
-    }
-
-    /** An attempt that succeeds without a step must still remove the marker that an earlier one has left. */
-    private @Nullable Run runToEnd(boolean done) {
-        if (!call.calls.hasSteps(call.operation) || isLockInARun() || isLaterItem() || (isStopped() && batch == null)) {
-            return run;
-        }
-        synchronized (this) {
-            if (done) {
-                ownRun().findMarker();
-            }
-            return run;
-        }
-    }
-
-    /** The first item of a batch has the run of them all. */
-    private boolean isLaterItem() {
-        List<GuardedCall> items = batch;
-        return items != null && !items.get(0).equals(call);
-    }
-
-    private boolean isSoonFree() {
-        return call.mode == Mode.EXCLUSIVE || call.policy().expire().compareTo(MARKER_TIME) <= 0;
     }
 
     /**
@@ -345,7 +307,7 @@ public final class Execution extends Completion {
 
     /** Whether the key stands for this one operation, and not for any that looks the same. */
     boolean namesOneOperation() {
-        return call.mode != Mode.EXCLUSIVE && call.key.kind() != KeyKind.DERIVED && batch == null;
+        return call.mode != Mode.EXCLUSIVE && call.key.kind() != KeyKind.DERIVED && !inner.isInBatch();
     }
 
     @Override
@@ -367,40 +329,11 @@ public final class Execution extends Completion {
 
     /** Advice inside the guard is about to run the method again. */
     public void restart() {
-        Run own = run;
-        if (own != null) {
-            own.restart();
-        }
+        inner.restart();
     }
 
     /** The run that the guarded calls inside this one are steps of. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A marker that nobody has claimed yet leaves nothing to wait for.
-    synchronized Run run() {
-        if (isLockInARun()) {
-            return Objects.requireNonNull(call.within);
-        }
-        Stage.Outcome outcome = run == null ? ended.get() : null;
-        Run own = ownRun();
-        if (outcome != null) {
-            // A task that the method handed to another thread makes the first step.
-            own.end(outcome == Stage.Outcome.DONE);
-        }
-        return own;
-    }
-
-    /** Such a lock only keeps others out, so the calls inside it are steps of the run around it. */
-    private boolean isLockInARun() {
-        return call.mode == Mode.EXCLUSIVE && call.within != null;
-    }
-
-    private Run ownRun() {
-        Run own = run;
-        if (own == null) {
-            List<GuardedCall> items = batch;
-            own = new Run(call.calls, new Run.OfCalls(items == null ? List.of(call) : items, items != null));
-            run = own;
-            own.setOnThread(onThread);
-        }
-        return own;
+    Run run() {
+        return inner.get();
     }
 }

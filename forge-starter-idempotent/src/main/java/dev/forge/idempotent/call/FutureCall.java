@@ -30,7 +30,7 @@ public final class FutureCall {
         this.body = body;
         this.resume = resume;
         answer.exceptionally(unanswered -> {
-            call.giveBackPlace();
+            call.lineage.giveBackPlace();
             return null;
         });
     }

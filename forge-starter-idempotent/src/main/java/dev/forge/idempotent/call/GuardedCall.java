@@ -4,6 +4,7 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.call.transaction.UncommittedCalls;
 import dev.forge.idempotent.engine.ClaimRequest;
 import dev.forge.idempotent.engine.ClaimResult;
 import dev.forge.idempotent.engine.GroupAttempt;
@@ -28,7 +29,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +38,6 @@ import org.jspecify.annotations.Nullable;
  * {@link Execution}. {@link #run} tells the whole story.
  */
 public final class GuardedCall implements Call {
-
-    private static final Duration ASK_AGAIN = Duration.ofMillis(100);
 
     final CallFactory calls;
     public final Operation operation;
@@ -58,6 +56,7 @@ public final class GuardedCall implements Call {
     final @Nullable DryRun dry;
 
     final CallReport report;
+    final Lineage lineage;
 
     /** A step's derived key is replaced by its run's own when it is claimed. */
     volatile CallKey key;
@@ -69,9 +68,6 @@ public final class GuardedCall implements Call {
     private final FormerKeys plainFormer;
     private final CallFactory.Beginning beginning;
     private final long started;
-    private volatile FormerKeys former;
-    private volatile @Nullable RunStep step;
-
     private volatile long claimNanos;
 
     GuardedCall(
@@ -86,7 +82,7 @@ public final class GuardedCall implements Call {
         this.calls = calls;
         this.operation = operation;
         this.key = this.plainKey = key;
-        this.former = this.plainFormer = former;
+        this.plainFormer = former;
         this.entry = entry;
         this.outer = outer;
         this.beginning = beginning;
@@ -96,12 +92,10 @@ public final class GuardedCall implements Call {
         boolean lock = operation.mode() == Mode.EXCLUSIVE;
         // A guarded listener's call is the message itself, and so no step of it.
         this.within = entry.delivery() != null && !lock ? null : DryRun.runOf(dry, outer);
+        this.lineage = new Lineage(within, key, former, lock);
         Mode auto = entry.replays() || key.kind() == KeyKind.CLIENT ? Mode.REPLAY : Mode.REJECT;
         Mode wanted = operation.mode() == Mode.AUTO ? auto : operation.mode();
-        if (!lock && within != null && key.kind() == KeyKind.DERIVED) {
-            // Only a retry of the same run can meet this key, and that needs the result.
-            this.mode = Mode.REPLAY;
-        } else if (entry.answersDoubleClicks()) {
+        if (lineage.hasRunsKey() || entry.answersDoubleClicks()) {
             this.mode = Mode.REPLAY;
         } else {
             this.mode = wanted == Mode.REPLAY && !key.replayable() ? Mode.REJECT : wanted;
@@ -110,7 +104,7 @@ public final class GuardedCall implements Call {
 
     /** Runs the whole call on this thread. */
     public @Nullable Object run(Invocation body) throws Throwable {
-        return carryOut(await(calls.engine().await(claim(true))), body, calls.engine()::await);
+        return carryOut(BlockingWait.forDecision(this, calls.engine().await(claim(true))), body, calls.engine()::await);
     }
 
     /** {@code await} is given what the caller must wait for before it goes on. */
@@ -140,30 +134,21 @@ public final class GuardedCall implements Call {
     /** Asks for the key. The future may end on an I/O thread. */
     CompletableFuture<ClaimResult> claim(boolean mayWait) {
         Policy own = entry.policy(policy());
-        Policy policy = dry != null
-                ? DryRun.lenient(own)
-                : mayWait && !entry.runsAlone() ? own : own.withWaitFor(Duration.ZERO);
-        CompletableFuture<ClaimResult> claimed =
-                key.token() == null ? claim(policy) : calls.tokens().spend(this, key.token(), policy);
+        Policy policy =
+                dry != null ? own.lenient() : mayWait && !entry.runsAlone() ? own : own.withWaitFor(Duration.ZERO);
+        CompletableFuture<ClaimResult> claimed = key.token() == null
+                ? claim(policy)
+                : calls.tokens().spend(key.token().alsoOf(former().tokenHolders()), policy, this::claim);
         return claimed.handle((result, failure) -> {
             claimNanos = System.nanoTime() - started;
             return failure == null ? result : refusalIn(Futures.cause(failure));
         });
     }
 
-    CompletableFuture<ClaimResult> claim(Policy policy) {
+    private CompletableFuture<ClaimResult> claim(Policy policy) {
         report.expire = policy.expire();
-        // A lock is meant to be shared between runs, so it is no step.
-        if (within == null || mode == Mode.EXCLUSIVE) {
-            return claimKeys(policy);
-        }
-        RunStep own = step;
-        if (own == null) {
-            step = own = within.begin(plainKey);
-            former = plainFormer.asStep(within, own.place());
-        }
-        return own.claim(policy.failClosed(), ofStep -> {
-            key = ofStep;
+        return lineage.claim(policy.failClosed(), inRun -> {
+            key = inRun;
             return claimKeys(policy);
         });
     }
@@ -186,15 +171,13 @@ public final class GuardedCall implements Call {
                 key.digests().stream().map(digest -> request(digest, policy)).toList(),
                 entry.runsAlone() ? lock(policy) : null);
         report.attempt = asking;
-        return asking.start(former.inStore());
+        return asking.start(former().inStore());
     }
 
     private ClaimRequest request(Digest digest, Policy policy) {
-        return new ClaimRequest(operation.name(), digest, key.fingerprint(), parent(), mode, policy, purpose());
-    }
-
-    ClaimRequest.Purpose purpose() {
-        return operation.ledger() ? ClaimRequest.Purpose.CALL_IN_LEDGER : ClaimRequest.Purpose.CALL;
+        ClaimRequest.Purpose purpose =
+                operation.ledger() ? ClaimRequest.Purpose.CALL_IN_LEDGER : ClaimRequest.Purpose.CALL;
+        return new ClaimRequest(operation.name(), digest, key.fingerprint(), lineage.parent(), mode, policy, purpose);
     }
 
     private ClaimRequest lock(Policy policy) {
@@ -202,20 +185,12 @@ public final class GuardedCall implements Call {
         return new ClaimRequest(operation.name(), lock, Fingerprint.NONE, null, Mode.EXCLUSIVE, policy);
     }
 
-    private @Nullable Digest parent() {
-        RunStep own = step;
-        return own == null ? null : own.parent();
-    }
-
     Policy policy() {
         Policy declared = operation.policy();
-        Duration expire = operation.ownExpire()
-                ? declared.expire()
-                : calls.defaults().expire(key.kind(), entry.delivery() != null);
-        if (within != null && key.kind() == KeyKind.DERIVED && mode != Mode.EXCLUSIVE) {
-            // A short time against double clicks must not have a retry repeat the steps that had finished.
-            expire = Collections.max(List.of(expire, within.memory()));
-        }
+        Duration expire = lineage.remembered(
+                operation.ownExpire()
+                        ? declared.expire()
+                        : calls.defaults().expire(key.kind(), entry.delivery() != null));
         return expire.equals(declared.expire()) ? declared : declared.withExpire(expire);
     }
 
@@ -230,43 +205,17 @@ public final class GuardedCall implements Call {
             return new ClaimResult.Refused(
                     failure instanceof IdempotentException refusal ? refusal.error() : ErrorCode.STORE_UNAVAILABLE);
         }
-        giveBackPlace();
+        lineage.giveBackPlace();
         if (failure instanceof IdempotentException refusal) {
             report.stopped(report.referenced(refusal).error());
         }
         throw new CompletionException(failure);
     }
 
-    /** Blocks for as long as a claim's first result asks and the entry point allows. */
-    Decision await(ClaimResult first) {
-        BooleanSupplier patience = entry.patience();
-        Decision decision = decide(waitOut(first, patience));
-        while (patience != null && decision.isBusy() && Futures.awaitWhile(Futures.after(ASK_AGAIN), patience)) {
-            decision = decide(waitOut(calls.engine().await(claim(true)), patience));
-        }
-        return decision;
-    }
-
-    /** Without the permits, a storm of duplicates of one slow call would take all of a server's threads. */
-    private ClaimResult waitOut(ClaimResult result, @Nullable BooleanSupplier patience) {
-        if (result instanceof ClaimResult.Waiting waiting) {
-            if (patience != null) {
-                Futures.awaitWhile(waiting.later(), patience);
-            } else if (calls.waiters().tryAcquire()) {
-                try {
-                    Futures.awaitWhile(waiting.later(), () -> true);
-                } finally {
-                    calls.waiters().release();
-                }
-            }
-        }
-        return result;
-    }
-
     /** Decides by a claim's result as it stands, which ends any wait. */
     Decision decide(ClaimResult result) {
         if (result instanceof KeyGroup keys) {
-            noteAsStep();
+            lineage.noteMade(key.digest());
             if (dry != null) {
                 dry.won(keys);
             }
@@ -293,22 +242,8 @@ public final class GuardedCall implements Call {
 
     /** Gives back whatever a claim brings, for a call that will not run after all. */
     CompletableFuture<?> abandon(CompletableFuture<ClaimResult> claimed) {
-        giveBackPlace();
+        lineage.giveBackPlace();
         return KeyGroup.giveBack(claimed);
-    }
-
-    /** See {@link RunStep#giveBack}. */
-    void giveBackPlace() {
-        RunStep own = step;
-        if (own != null) {
-            own.giveBack();
-        }
-    }
-
-    private void noteAsStep() {
-        if (within != null && step != null) {
-            within.noteOwn(key.digest(), key.kind() == KeyKind.DERIVED);
-        }
     }
 
     @Override
@@ -327,17 +262,13 @@ public final class GuardedCall implements Call {
 
     @Override
     public Decision judge(StoredRecord record, boolean heldHere) {
-        RunStep own = step;
-        boolean ofThisRun = own != null
-                && (key.kind() == KeyKind.DERIVED
-                        || own.parent().equals(record.parent())
-                        || former.isOfEarlierAttempt(record));
+        boolean ofThisRun = lineage.isOfRun(record);
         if (ofThisRun) {
-            noteAsStep();
+            lineage.noteMade(key.digest());
         }
-        KeyKind sharedBy = sharedBy(ofThisRun);
-        boolean ofEarlierAttempt = own != null && ofThisRun && own.place() == 0;
-        StoredRecord met = former.translate(record);
+        KeyKind sharedBy = lineage.sharedBy(ofThisRun);
+        boolean ofEarlierAttempt = ofThisRun && lineage.isFirstUse();
+        StoredRecord met = former().translate(record);
         report.met = met;
         if (entry.answersDoubleClicks() && key.kind() == KeyKind.DERIVED) {
             return Judge.ofSecondClick(met, key, sharedBy);
@@ -348,17 +279,6 @@ public final class GuardedCall implements Call {
                     .ifPresent(doubt -> calls.results().warnOfStranger(operation, doubt));
         }
         return decision;
-    }
-
-    /** The kind of key by which calls come to share a record. Only a retry of its run can meet a record of that run. */
-    KeyKind sharedBy(boolean recordIsOfRun) {
-        if (within == null || !(recordIsOfRun || key.kind() == KeyKind.DERIVED)) {
-            return key.kind();
-        }
-        KeyKind ofRun =
-                within.origin() instanceof Run.OfCalls of ? of.calls().get(0).sharedBy(false) : KeyKind.MESSAGE;
-        // A step's own key is shared outside its run too, so the run can only make it easier to get the result.
-        return key.kind() == KeyKind.DERIVED || !ofRun.isGuessable() ? ofRun : key.kind();
     }
 
     /** The call will be judged on another thread, which cannot tell whether this one runs a job. */
@@ -373,7 +293,7 @@ public final class GuardedCall implements Call {
     public @Nullable Object answer(Decision decision) {
         timed(0);
         if (decision instanceof Decision.Refuse refuse) {
-            giveBackPlace();
+            lineage.giveBackPlace();
             report.stopped(refuse.error());
             return entry.refuse(refusal(refuse.error()));
         }
@@ -381,7 +301,7 @@ public final class GuardedCall implements Call {
         try {
             return entry.replay(this, ((Decision.Replay) decision).result());
         } catch (IdempotentException unavailable) {
-            giveBackPlace();
+            lineage.giveBackPlace();
             error = unavailable.error();
             return entry.refuse(report.referenced(unavailable));
         } finally {
@@ -396,12 +316,12 @@ public final class GuardedCall implements Call {
     }
 
     public FormerKeys former() {
-        return former;
+        return lineage.former();
     }
 
     /** Whether a result that was encrypted for this key is this call's. */
     boolean hasKey(Digest digest) {
-        return key.digests().contains(digest) || former.includes(digest);
+        return key.digests().contains(digest) || former().includes(digest);
     }
 
     @Override
@@ -421,7 +341,7 @@ public final class GuardedCall implements Call {
 
     @Override
     public StoredRecord recordOf(Result result) {
-        return new StoredRecord(KeyState.DONE, StoredRecord.owner(0), key.fingerprint(), parent(), result);
+        return new StoredRecord(KeyState.DONE, StoredRecord.owner(0), key.fingerprint(), lineage.parent(), result);
     }
 
     @Override

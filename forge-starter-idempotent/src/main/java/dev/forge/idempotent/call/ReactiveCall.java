@@ -1,5 +1,7 @@
 package dev.forge.idempotent.call;
 
+import dev.forge.idempotent.call.transaction.TransactionTracker;
+import dev.forge.idempotent.call.transaction.UncommittedCalls;
 import dev.forge.idempotent.engine.ClaimResult;
 import dev.forge.idempotent.spi.Completion;
 import dev.forge.idempotent.spi.Decision;

@@ -105,7 +105,9 @@ public final class ResultEncoder {
         byte[] sealed = cipher.seal(bytes, key.digest(), leastExact.equals(key.digest()) ? null : leastExact);
         return new Result(
                 Result.Kind.VALUE,
-                key.caller().evidence().before(sealed, call.sharedBy(false).isGuessable()));
+                key.caller()
+                        .evidence()
+                        .before(sealed, call.lineage.sharedBy(false).isGuessable()));
     }
 
     /** The value, or throws {@code result_unavailable}. */

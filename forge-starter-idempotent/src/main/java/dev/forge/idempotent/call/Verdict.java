@@ -1,5 +1,6 @@
 package dev.forge.idempotent.call;
 
+import dev.forge.idempotent.call.envelope.FailureEnvelope;
 import dev.forge.idempotent.spi.EntryPoint;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;

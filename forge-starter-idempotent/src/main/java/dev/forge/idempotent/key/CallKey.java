@@ -47,5 +47,11 @@ public record CallKey(
     }
 
     /** A token that has yet to be checked, and the holders whose tokens its sender may spend. */
-    public record PresentedToken(String text, List<Object> holders) {}
+    public record PresentedToken(String text, List<Object> holders) {
+
+        public PresentedToken alsoOf(List<Object> more) {
+            return new PresentedToken(
+                    text, Stream.concat(holders.stream(), more.stream()).toList());
+        }
+    }
 }

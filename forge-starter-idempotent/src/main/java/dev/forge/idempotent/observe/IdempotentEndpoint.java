@@ -1,7 +1,7 @@
 package dev.forge.idempotent.observe;
 
 import dev.forge.idempotent.aop.KeyLookup.NamedCaller;
-import dev.forge.idempotent.call.Reference;
+import dev.forge.idempotent.call.refusal.Reference;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.engine.GlobalSwitch.Setting;

@@ -5,7 +5,7 @@ import dev.forge.idempotent.aop.KeyLookup;
 import dev.forge.idempotent.aop.KeyLookup.Candidate;
 import dev.forge.idempotent.call.Ledger;
 import dev.forge.idempotent.call.Operation;
-import dev.forge.idempotent.call.Reference;
+import dev.forge.idempotent.call.refusal.Reference;
 import dev.forge.idempotent.engine.Engine;
 import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.engine.Lookup;

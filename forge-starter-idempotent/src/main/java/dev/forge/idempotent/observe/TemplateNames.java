@@ -3,7 +3,7 @@ package dev.forge.idempotent.observe;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.forge.idempotent.KeyState;
-import dev.forge.idempotent.call.Reference;
+import dev.forge.idempotent.call.refusal.Reference;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.RecordStore;

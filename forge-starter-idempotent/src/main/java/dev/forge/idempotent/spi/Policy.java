@@ -25,6 +25,11 @@ public record Policy(Duration expire, Duration lease, Duration waitFor, boolean 
         return new Policy(expire, lease, waitFor, failClosed);
     }
 
+    /** The same for a call that must neither wait nor be refused, as in a dry run. */
+    public Policy lenient() {
+        return new Policy(expire, lease, Duration.ZERO, false);
+    }
+
     public Policy withExpire(Duration expire) {
         return new Policy(expire, lease, waitFor, failClosed);
     }

@@ -1,6 +1,7 @@
 package dev.forge.idempotent.template;
 
 import dev.forge.idempotent.CallerDetails;
+import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentTokenService;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Mode;
@@ -8,11 +9,12 @@ import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.call.CallFactory;
 import dev.forge.idempotent.call.GuardedCall;
 import dev.forge.idempotent.call.Operation;
-import dev.forge.idempotent.call.StoredTokens;
+import dev.forge.idempotent.call.refusal.Reference;
 import dev.forge.idempotent.engine.GlobalSwitch;
 import dev.forge.idempotent.key.KeyInputs;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.Invocation;
+import dev.forge.idempotent.token.StoredTokens;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -60,9 +62,18 @@ public final class TokenService implements IdempotentTokenService {
 
     private CompletableFuture<String> issueTo(Object caller) {
         String token = tokens.mint(caller);
-        return globalSwitch.needsStore()
-                ? tokens.record(token, globalSwitch.isDryRun())
-                : CompletableFuture.completedFuture(token);
+        if (!globalSwitch.needsStore()) {
+            return CompletableFuture.completedFuture(token);
+        }
+        return tokens.record(token, globalSwitch.isDryRun()).thenApply(stored -> {
+            if (!stored) {
+                throw ErrorCode.STORE_UNAVAILABLE
+                        .exception("No token can be issued now. Try again later.")
+                        .withReference(Reference.keyless(StoredTokens.OPERATION, ErrorCode.STORE_UNAVAILABLE)
+                                .toString());
+            }
+            return token;
+        });
     }
 
     @Override

@@ -2,7 +2,6 @@ package dev.forge.idempotent.upgrade;
 
 import dev.forge.idempotent.call.Defaults;
 import dev.forge.idempotent.call.FormerKeys;
-import dev.forge.idempotent.call.StoredTokens;
 import dev.forge.idempotent.caller.CallerFinder;
 import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.engine.GlobalSwitch;
@@ -11,6 +10,7 @@ import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.ValueView;
 import dev.forge.idempotent.store.memory.MemoryRecordStore;
 import dev.forge.idempotent.support.TimeSource;
+import dev.forge.idempotent.token.StoredTokens;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

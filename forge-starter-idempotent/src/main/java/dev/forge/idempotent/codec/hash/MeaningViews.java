@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The views that version 2 of the hash adds: of values whose fields differ while they mean the same. */
+/** The views of values whose fields differ while they mean the same. */
 final class MeaningViews {
 
     /** Headers of one {@code Message} object or one delivery. Any other may tell two messages apart, so it counts. */

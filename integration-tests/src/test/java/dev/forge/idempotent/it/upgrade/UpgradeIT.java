@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.forge.idempotent.IdempotentEvent;
-import dev.forge.idempotent.call.Reference;
+import dev.forge.idempotent.call.refusal.Reference;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Database;
 import dev.forge.idempotent.it.support.Feature;

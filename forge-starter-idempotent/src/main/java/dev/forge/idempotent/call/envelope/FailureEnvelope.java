@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.envelope;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -15,7 +15,7 @@ import org.springframework.util.ReflectionUtils;
  * its client can see it, and hold nothing that could be a result. In doubt it is a success, because a success that was
  * taken for a failure would run again.
  */
-final class FailureEnvelope {
+public final class FailureEnvelope {
 
     private static final String SUCCESS = "success";
     private static final String CODE = "code";
@@ -35,7 +35,7 @@ final class FailureEnvelope {
 
     private FailureEnvelope() {}
 
-    static boolean isFailure(@Nullable Object value) {
+    public static boolean isFailure(@Nullable Object value) {
         try {
             return value != null && saysSo(value) && !holdsResult(value);
         } catch (RuntimeException | LinkageError unreadable) {

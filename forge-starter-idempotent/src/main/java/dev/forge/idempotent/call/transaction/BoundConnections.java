@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.transaction;
 
 import dev.forge.idempotent.support.SpringInternals;
 import java.sql.SQLException;

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.transaction;
 
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Stage;
@@ -13,12 +13,12 @@ import org.jspecify.annotations.Nullable;
  * transaction is answered from here, since the commit cannot come while it waits. A blocking transaction needs no such list,
  * because the engine knows it by its thread.
  */
-final class UncommittedCalls {
+public final class UncommittedCalls {
 
     private final Map<Digest, StoredRecord> records = new ConcurrentHashMap<>();
 
     @SuppressWarnings("FutureReturnValueIgnored") // The removal leaves nothing to wait for.
-    void add(Digest key, StoredRecord record, Stage transaction) {
+    public void add(Digest key, StoredRecord record, Stage transaction) {
         records.put(key, record);
         transaction.then(outcome -> {
             records.remove(key);
@@ -26,8 +26,7 @@ final class UncommittedCalls {
         });
     }
 
-    @Nullable
-    StoredRecord find(Digest key) {
+    public @Nullable StoredRecord find(Digest key) {
         return records.get(key);
     }
 }

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.transaction;
 
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.Stage;
@@ -53,7 +53,7 @@ public final class TransactionTracker {
         return ended;
     }
 
-    static boolean isAnyOpenOnThisThread() {
+    public static boolean isAnyOpenOnThisThread() {
         return TransactionSynchronizationManager.isSynchronizationActive()
                 && TransactionSynchronizationManager.isActualTransactionActive();
     }
@@ -66,12 +66,12 @@ public final class TransactionTracker {
     }
 
     /** The transaction of the method's latest attempt. It is done from the start if there was none. */
-    Stage stage() {
+    public Stage stage() {
         return stage;
     }
 
     /** Whether the method is running now or has handed a task to this thread, so that a guarded method met here is a nested one. */
-    boolean isInside() {
+    public boolean isInside() {
         return inside || (entered != null && entered != Thread.currentThread());
     }
 
@@ -112,7 +112,7 @@ public final class TransactionTracker {
     }
 
     /** The ledger will tell a retry whether the transaction committed, so doubt about that need not hold the key. */
-    void inLedger() {
+    public void inLedger() {
         inLedger = true;
     }
 
@@ -121,18 +121,18 @@ public final class TransactionTracker {
     }
 
     /** The method returned a future or a publisher, so a later exception is its own failure and not the commit's. */
-    void goesOn() {
+    public void goesOn() {
         wentOn = true;
         returned = false;
     }
 
     /** That future or publisher has ended well. */
-    void yielded(@Nullable Object result) {
+    public void yielded(@Nullable Object result) {
         value = result;
         returned = true;
     }
 
-    Stage opened(@Nullable Thread boundTo, boolean onlyReads) {
+    public Stage opened(@Nullable Thread boundTo, boolean onlyReads) {
         thread = boundTo;
         readOnly = onlyReads;
         committing = false;
@@ -140,7 +140,7 @@ public final class TransactionTracker {
         return stage;
     }
 
-    void commitBegins() {
+    public void commitBegins() {
         committing = true;
     }
 
@@ -151,7 +151,7 @@ public final class TransactionTracker {
     }
 
     /** Whether the method has thrown this, and its transaction can commit what it had written by then, or has. */
-    boolean mayCommitAfter(Throwable failure) {
+    public boolean mayCommitAfter(Throwable failure) {
         if (returned || !mayCommit()) {
             return false;
         }
@@ -164,7 +164,7 @@ public final class TransactionTracker {
      * Whether the method has a transaction that can keep its writes. A caller's counts only if the method has asked for it, by
      * {@code @Transactional} or the ledger. Any other method may be a remote call, which its caller catches and tries again.
      */
-    boolean mayCommit() {
+    public boolean mayCommit() {
         if (stage == NONE || readOnly) {
             return false;
         }
@@ -172,31 +172,30 @@ public final class TransactionTracker {
     }
 
     /** The failure of a future comes after a blocking transaction's advice has returned, and rolls nothing back. */
-    boolean failsLate() {
+    public boolean failsLate() {
         return wentOn && thread != null;
     }
 
     /** For a transaction that has ended. */
-    boolean mayHaveCommitted() {
+    public boolean mayHaveCommitted() {
         return stage.ended() == Outcome.DONE || (stage.ended() == Outcome.UNKNOWN && committing);
     }
 
     /** The transaction has ended. The future tells when the keys of its calls are settled. */
-    CompletableFuture<?> closed(Stage transaction, Outcome reported) {
+    public CompletableFuture<?> closed(Stage transaction, Outcome reported) {
         return transaction.end(reported == Outcome.UNKNOWN ? doubt() : reported);
     }
 
-    boolean isOpenOnThisThread() {
+    public boolean isOpenOnThisThread() {
         return stage.ended() == null && thread == Thread.currentThread();
     }
 
-    @Nullable
-    Object value() {
+    public @Nullable Object value() {
         return value;
     }
 
     /** What a cancellation means, once the transaction has ended so. A commit may have kept a part of the work. */
-    Outcome outcomeAfterCancellation(Outcome ofTransaction) {
+    public Outcome outcomeAfterCancellation(Outcome ofTransaction) {
         if (returned || ofTransaction == Outcome.FAILED) {
             return ofTransaction;
         }
@@ -240,7 +239,7 @@ public final class TransactionTracker {
     }
 
     /** The statuses of blocking and reactive transactions have the same numbers. */
-    static Outcome outcomeOf(int status) {
+    public static Outcome outcomeOf(int status) {
         return switch (status) {
             case TransactionSynchronization.STATUS_COMMITTED -> Outcome.DONE;
             case TransactionSynchronization.STATUS_ROLLED_BACK -> Outcome.FAILED;

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.transaction;
 
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;

@@ -1,8 +1,9 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.token;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.engine.ClaimResult;
 import dev.forge.idempotent.engine.Engine;
+import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.key.CallKey.PresentedToken;
 import dev.forge.idempotent.key.KeyFactory;
 import dev.forge.idempotent.spi.Digest;
@@ -16,9 +17,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StoredTokens {
 
-    private static final String OPERATION = "token";
+    public static final String OPERATION = "token";
     private static final Pattern FORMAT = Pattern.compile("([\\w-]{22}\\.([0-9a-z]{1,12}))\\.([\\w-]{22})");
 
     /** Instances' clocks differ, and a spent token must not outlive the record of its use on any of them. */
@@ -62,52 +63,42 @@ public final class StoredTokens {
         return body + "." + seal(body, caller);
     }
 
-    /** Records a token as issued. In an outage the engine keeps the record, and stores it afterwards. */
-    public CompletableFuture<String> record(String token, boolean dryRun) {
-        return engine.permit(OPERATION, issued(token), dryRun ? DryRun.lenient(policy) : policy)
-                .thenApply(stored -> {
-                    if (!stored) {
-                        throw ErrorCode.STORE_UNAVAILABLE
-                                .exception("No token can be issued now. Try again later.")
-                                .withReference(Reference.keyless(OPERATION, ErrorCode.STORE_UNAVAILABLE)
-                                        .toString());
-                    }
-                    return token;
-                });
+    /**
+     * Records a token as issued, and tells whether it could. In an outage the engine keeps the record and stores it
+     * afterwards, unless tokens fail closed.
+     */
+    public CompletableFuture<Boolean> record(String token, boolean dryRun) {
+        return engine.permit(OPERATION, issued(token), dryRun ? policy.lenient() : policy);
     }
 
     /** Asks in one round trip whether the token was issued and whether it is spent. */
-    CompletableFuture<ClaimResult> spend(GuardedCall call, PresentedToken presented, Policy own) {
-        PresentedToken token = new PresentedToken(
-                presented.text(),
-                Stream.concat(presented.holders().stream(), call.former().tokenHolders().stream())
-                        .toList());
+    public CompletableFuture<ClaimResult> spend(
+            PresentedToken token, Policy own, Function<Policy, CompletableFuture<ClaimResult>> claim) {
         Duration life = lifeOf(token);
         if (life == null) {
             return CompletableFuture.completedFuture(new ClaimResult.Refused(ErrorCode.TOKEN_INVALID));
         }
 
-        // A spent token must be remembered for as long as it would be valid, or it could be spent again. That time is
-        // the
-        // same for all, so that what is left of it tells when the token was spent.
+        // A spent token must be remembered for as long as it would be valid, or it could be spent again. That time
+        // is the same for all, so what is left of it tells when the token was spent.
         Duration memory =
                 Collections.max(List.of(life, own.expire(), policy.expire().plus(CLOCK_SKEW)));
-        CompletableFuture<ClaimResult> claimed = call.claim(own.withExpire(memory));
+        CompletableFuture<ClaimResult> claimed = claim.apply(own.withExpire(memory));
         return check(token, life, own.failClosed(), claimed)
                 .thenCompose(fault -> fault.isEmpty()
                         ? claimed
                         : claimed.handle((result, failure) -> result)
-                                .thenCompose(result -> refuse(call, claimed, result, fault.get())));
+                                .thenCompose(result -> refuse(claimed, result, fault.get())));
     }
 
     /** A token whose use is on record gets a duplicate's answer, also if the store has lost the proof that it was issued. */
     private static CompletableFuture<ClaimResult> refuse(
-            GuardedCall call, CompletableFuture<ClaimResult> claimed, @Nullable ClaimResult result, ErrorCode fault) {
+            CompletableFuture<ClaimResult> claimed, @Nullable ClaimResult result, ErrorCode fault) {
         if (result instanceof ClaimResult.Found) {
             return claimed;
         }
         ErrorCode error = result instanceof ClaimResult.Waiting ? ErrorCode.IN_PROGRESS : fault;
-        return call.abandon(claimed).thenApply(freed -> new ClaimResult.Refused(error));
+        return KeyGroup.giveBack(claimed).thenApply(freed -> new ClaimResult.Refused(error));
     }
 
     /** For how long the use of a token must be remembered; null if its own text shows that it is not valid. */

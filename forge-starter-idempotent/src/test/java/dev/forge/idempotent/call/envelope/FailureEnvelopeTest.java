@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.envelope;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.refusal;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
@@ -24,7 +24,7 @@ public final class ErrorMessages {
     }
 
     /** {@code message} is the operation's own text or code for a rejection, or empty. */
-    IdempotentException of(ErrorCode error, String message, Locale locale) {
+    public IdempotentException of(ErrorCode error, String message, Locale locale) {
         boolean rejection = error == ErrorCode.DUPLICATE || error == ErrorCode.IN_PROGRESS;
         if (rejection && !message.isEmpty()) {
             return error.exception(Objects.toString(application.getMessage(message, null, message, locale), message));
@@ -33,7 +33,7 @@ public final class ErrorMessages {
     }
 
     /** The {@code duplicate} of a request that brought no key. */
-    IdempotentException equalRequest(Duration expire, Locale locale) {
+    public IdempotentException equalRequest(Duration expire, Locale locale) {
         long seconds = (expire.toMillis() + 999) / 1000;
         int unit = seconds % 3600 == 0 ? 3600 : seconds % 60 == 0 ? 60 : 1;
         String time = builtIn.getMessage("time." + unit, new Object[] {seconds / unit}, known(locale));
@@ -41,7 +41,7 @@ public final class ErrorMessages {
     }
 
     /** The {@code conflict} of a call that has stopped part-way, because a guarded call inside it was a duplicate. */
-    IdempotentException stepRefused(Locale locale) {
+    public IdempotentException stepRefused(Locale locale) {
         return ErrorCode.CONFLICT.exception(builtIn.getMessage("step_refused", null, known(locale)));
     }
 

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.envelope;
 
 import java.beans.PropertyDescriptor;
 import java.lang.reflect.AnnotatedElement;

@@ -1,4 +1,4 @@
-package dev.forge.idempotent.call;
+package dev.forge.idempotent.call.refusal;
 
 import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.key.KeyKind;
