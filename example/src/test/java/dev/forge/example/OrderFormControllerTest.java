@@ -69,6 +69,13 @@ class OrderFormControllerTest extends RunningService {
     }
 
     @Test
+    void refusalShowsTheOrderThatStandsAndAReference() {
+        submit("2");
+
+        assertThat(submit("3").getBody()).contains("2 × tea").containsPattern("quote this reference: [\\w.-]{10,}");
+    }
+
+    @Test
     void uniqueIndexStopsASecondOrderWhenTheKeyIsLost() {
         idempotent.startOutage();
         URI receipt = submit("2").getHeaders().getLocation();

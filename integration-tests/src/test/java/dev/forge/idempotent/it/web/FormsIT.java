@@ -89,6 +89,7 @@ class FormsIT extends WebTest {
         Stack.TIME.setAhead(Duration.ofMillis(2100));
         Response page = post(stack.other(), "/redirect").send();
         assertPage(page, 409, "What you sent first stands", "can be sent again 10 minutes after");
+        assertThat(page.text()).containsPattern("quote this reference: [\\w.-]{10,}");
         assertThat(post(stack.http(), "/redirect")
                         .header("Accept-Language", "zh-CN")
                         .send()
