@@ -114,7 +114,9 @@ record Redelivery(KafkaAdvice listener) implements MethodInterceptor {
      * record parked again.
      */
     private @Nullable Object afterRollback(MethodInvocation call, ConsumerState state) throws Throwable {
-        boolean batch = call.getMethod().getName().equals("processBatch");
+        // Spring Kafka 3.1 has no processBatch. It marks a batch as not recoverable.
+        boolean batch = call.getMethod().getName().equals("processBatch")
+                || Boolean.FALSE.equals(argument(call, Boolean.class));
         List<ConsumerRecord<?, ?>> failed =
                 recordsOf(call).limit(batch ? Long.MAX_VALUE : 1).toList();
         if (failed.isEmpty() || !failed.stream().allMatch(state::hasParked)) {
