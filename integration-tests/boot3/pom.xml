@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.forge</groupId>
     <artifactId>integration-tests</artifactId>
-    <version>0.2.0-SNAPSHOT</version>
+    <version>0.3.0-SNAPSHOT</version>
   </parent>
 
   <artifactId>integration-tests-boot3</artifactId>

@@ -1,4 +1,4 @@
-/** What applications import. Every other package is internal. */
+/** What applications import. Every other package but {@code spi} is internal. */
 @NullMarked
 package dev.forge.idempotent;
 

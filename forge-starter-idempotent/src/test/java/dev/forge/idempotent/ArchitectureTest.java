@@ -2,13 +2,21 @@ package dev.forge.idempotent;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.contentOf;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -30,7 +38,7 @@ class ArchitectureTest {
             List.of("autoconfigure"),
             List.of("observe"));
 
-    private static final JavaClasses MAIN = new ClassFileImporter()
+    static final JavaClasses MAIN = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importUrl(Idempotent.class.getProtectionDomain().getCodeSource().getLocation());
 
@@ -57,6 +65,23 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework..", "io.lettuce..")
                 .check(MAIN);
+    }
+
+    @Test
+    void eachPackageCanBeSeenAtAGlance() {
+        assertThat(TYPES.stream().collect(groupingBy(JavaClass::getPackageName, counting())))
+                .allSatisfy((name, files) -> assertThat(files).as(name).isLessThanOrEqualTo(26));
+    }
+
+    @Test
+    void onlyOnePackageNamesAFormerVersion() throws IOException {
+        Pattern former = Pattern.compile("(?i)version ?[12]\\b|release 0\\.\\d");
+        try (Stream<Path> files = Files.walk(Path.of("src/main/java"))) {
+            assertThat(files.filter(Files::isRegularFile))
+                    .filteredOn(file -> former.matcher(contentOf(file.toFile())).find())
+                    .isNotEmpty()
+                    .allMatch(file -> file.getParent().endsWith("upgrade"));
+        }
     }
 
     @Test

@@ -157,7 +157,7 @@ public final class AdviceChain implements SmartInstantiationAwareBeanPostProcess
                         && selective.getPointcut().getMethodMatcher().matches(method, type));
     }
 
-    /** Spring Security's advisor is known without its advice, which it would have to make too early. */
+    /** The advisor's class is looked at first, because asking Spring Security's for its advice would create beans too early. */
     private static boolean isSecurity(Advisor advisor) {
         return isOfSecurity(advisor.getClass()) || isOfSecurity(classOf(advisor.getAdvice()));
     }

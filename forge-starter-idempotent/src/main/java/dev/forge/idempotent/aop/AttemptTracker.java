@@ -165,7 +165,7 @@ final class AttemptTracker {
         }
     }
 
-    /** A time limiter's exception does not pass the method, but {@code keepOn} may name it. */
+    /** A time limiter gives an attempt up from outside. That counts as a timeout of the method, which {@code keepOn} may name. */
     private synchronized void abandon() {
         if (running) {
             ended(new TimeoutException("The method was given up before it ended."));
@@ -189,7 +189,7 @@ final class AttemptTracker {
         return last == null ? completion.fail() : completion.threw(last);
     }
 
-    /** Apart, because Reactor may be absent. */
+    /** A class of its own, so that it is loaded only where Reactor is present. */
     private static final class Reactive {
 
         static @Nullable Object all(AttemptTracker attempts, ReturnType type, Object value) {

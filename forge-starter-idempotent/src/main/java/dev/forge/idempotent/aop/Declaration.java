@@ -46,7 +46,7 @@ public record Declaration(
                 .getType();
     }
 
-    /** How errors name it. */
+    /** The method's name, for error messages. */
     String label() {
         return owner().getSimpleName() + "." + name();
     }

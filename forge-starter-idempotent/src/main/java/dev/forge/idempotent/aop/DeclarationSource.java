@@ -32,7 +32,7 @@ public final class DeclarationSource extends StaticMethodMatcherPointcut {
     private static final Idempotent DEFAULTS =
             MergedAnnotation.of(Idempotent.class).synthesize();
 
-    /** The container calls these through the proxy, and they are nobody's operation. */
+    /** Spring calls the interfaces of these packages on a bean. An annotation on the class does not guard such callbacks. */
     private static final List<String> CALLBACK_PACKAGES =
             List.of("org.springframework.beans.", "org.springframework.core.");
 
@@ -160,7 +160,7 @@ public final class DeclarationSource extends StaticMethodMatcherPointcut {
         }
     }
 
-    /** What a wide pointcut does not mean. Applications that began as one of Spring's samples keep its package. */
+    /** The JDK's, Spring's and our classes, which a wide pointcut must not guard. Applications that began as one of Spring's samples keep its package. */
     private static boolean isFrameworks(Class<?> type) {
         String name = type.getName();
         return name.startsWith("java.")

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodClassKey;
 
-/** Builds each method's guard once: the switch, then the adapters, then the call. */
+/** Builds each method's guard once: the switch, then the integrations, then the call. */
 public final class GuardRegistry {
 
     private static final Guard UNGUARDED = (invocation, entry) -> invocation.proceed();
@@ -63,7 +63,7 @@ public final class GuardRegistry {
         return guard;
     }
 
-    /** Checks a method whose bean is yet to be made. Adapters are not told, or they would look for its container. */
+    /** Checks a method whose bean is yet to be made. Integrations are not asked, since they would look for its listener container. */
     void checkAhead(Declaration declaration) {
         if (!isLeftAlone(declaration)) {
             orFault(declaration, ahead -> parser.parse(ahead, answerType(ahead), globalSwitch));

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** Makes keys for what is no call: an operator's question, and a limit on a rate. */
+/** Makes keys outside a guarded call: for the actuator endpoint's look-ups, and for the token endpoint's rate limit. */
 public record KeyLookup(CallFactory calls, Supplier<GuardRegistry> guards) {
 
     /**

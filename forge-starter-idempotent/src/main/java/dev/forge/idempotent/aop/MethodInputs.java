@@ -145,7 +145,7 @@ final class MethodInputs {
         return variables;
     }
 
-    /** A class's {@code unless}, like the property's, serves many types of result and need not fit each. */
+    /** Only a method's own {@code unless} is checked against its type. That of a class serves methods of many types. */
     private static void checkUnless(Declaration declaration, Type result, BeanFactory beans) {
         Expression unless =
                 AnnotationParser.unless("unless", declaration.annotation().unless(), beans);

@@ -83,7 +83,7 @@ public final class IdempotentAutoConfiguration {
                 context.getBeanProvider(Observer.class).orderedStream().toList());
     }
 
-    /** The Redis store comes before this, so to get here unasked would guard one process alone, and in silence. */
+    /** Reached only if no Redis store was configured. To fall back to memory unasked would guard one process alone, in silence. */
     @Bean
     @ConditionalOnMissingBean
     @DependsOn("forgeIdempotencyDefaults") // A wrong setting is reported first.
@@ -182,7 +182,7 @@ public final class IdempotentAutoConfiguration {
                 keys, engine, defaults.policy().withExpire(properties.token().expire()), time.clock());
     }
 
-    /** Its executor is no bean, because one would turn Boot's own off. */
+    /** The executor is not a bean, because Boot makes its own only if the application has none. */
     @Bean
     CallFactory forgeIdempotencyCalls(
             KeyFactory keys,

@@ -19,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The batches of the template and of listeners. */
+/** Claims the keys of a list of calls in one round trip, for the template and for batch listeners. */
 public final class CallBatch implements Batch {
 
     private final List<GuardedCall> calls = new ArrayList<>();

@@ -123,10 +123,11 @@ public final class FutureCall {
             Throwable failure = thrown == null ? null : Futures.cause(thrown);
             CompletableFuture<?> settled = failure == null ? completion.returned(value) : completion.threw(failure);
             if (ended && blocking) {
-                // Work that has ended within the method was blocking work, and its caller waits as for any such.
+                // The future had ended when the method returned, so the caller waits as it does for a blocking method.
                 Futures.await(settled);
             }
-            // Later work ends on a thread that is not ours, which a blocking continuation must not hold up.
+            // A future that ends later does so on the application's thread, which the caller's continuation must not
+            // block.
             deliver(
                     settled,
                     ended && settled.isDone(),

@@ -81,7 +81,7 @@ public final class LedgerRow implements Ledger.Row {
         return Objects.requireNonNull(first).result();
     }
 
-    /** Redis would keep the row's result under this call's fingerprint, and then hand it to this call's caller. */
+    /** Only then may the row's result be copied to Redis. It is stored there under this call's fingerprint, and so replayed to this caller. */
     boolean isOfEqualCall() {
         return Objects.requireNonNull(first).fingerprint().equals(call.key.fingerprint());
     }

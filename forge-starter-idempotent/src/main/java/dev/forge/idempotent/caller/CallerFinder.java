@@ -106,7 +106,7 @@ public final class CallerFinder {
 
     private Caller unnamed(CallerDetails details, RequestHeaders sent) {
         Map<String, List<String>> ids = ids(sent);
-        // A tenant is many callers.
+        // A tenant header alone does not identify the caller, since a tenant has many users.
         boolean identified = !ids.keySet().stream().allMatch(CallerFinder::isOfTenant);
         Map<String, List<String>> credentials = sent.find(credentialHeaders, name -> false);
         Map<String, List<String>> signs = sent.find(List.of(), this::isSign);

@@ -29,7 +29,7 @@ final class SaToken {
         return PRESENT && !EventLoops.isDriversThread() ? Present.user(request) : "";
     }
 
-    /** Loaded only when its types can be. */
+    /** A class of its own, so that it is loaded only where the library is present. */
     private static final class Present {
 
         static String user(CallerDetails request) {

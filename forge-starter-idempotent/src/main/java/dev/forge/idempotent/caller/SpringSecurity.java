@@ -24,7 +24,7 @@ public final class SpringSecurity {
         return PRESENT ? Present.carry(task) : task;
     }
 
-    /** Loaded only when its types can be. */
+    /** A class of its own, so that it is loaded only where the library is present. */
     private static final class Present {
 
         static @Nullable Principal user() {

@@ -71,7 +71,7 @@ public final class Arguments {
         return counted.length == 0;
     }
 
-    /** A lone argument stands for itself, so it matches the same value given to the template. */
+    /** A single argument is not wrapped in a list, so it hashes like the same value given to the template. */
     public @Nullable Object select(@Nullable Object[] arguments) {
         @Nullable Object[] selected = new Object[counted.length];
         for (int i = 0; i < counted.length; i++) {

@@ -188,7 +188,7 @@ final class DeclaredTypes {
                     + statics.getTypeName() + ", which has no such public " + kind + ". Correct the name"
                     + (kind.equals("method") ? " or the arguments." : ", or add a getter."));
         }
-        // Which kind of node a JSON tree has at some place is one message's data.
+        // A method that one kind of JSON node lacks is a fault in that message's data, and not in the expression.
         if (kind.equals("property") || !JsonTrees.isNode(type)) {
             undeclared.add(name);
         }

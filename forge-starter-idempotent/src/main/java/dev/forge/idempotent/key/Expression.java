@@ -120,7 +120,7 @@ public final class Expression {
         }
     }
 
-    /** A name that the declared type lacks is the application's mistake. In a map or an Object, it may be one message's. */
+    /** Whether the expression is wrong for every call. A name that is missing from a map or an Object may be missing from one message alone. */
     private boolean isMistake(SpelEvaluationException failure, boolean typo) {
         return typo
                 ? undeclared.contains(String.valueOf(Objects.requireNonNull(failure.getInserts())[0])

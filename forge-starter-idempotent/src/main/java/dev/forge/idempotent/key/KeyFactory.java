@@ -78,7 +78,7 @@ public final class KeyFactory {
 
     public CallKey of(KeyRule rule, KeyInputs inputs, EntryPoint entry) {
         Request request = entry.request() != null ? entry.request() : currentRequest();
-        // A token is its holder's in every scope.
+        // A token belongs to the caller that it was issued to, also under Scope.SHARED.
         Caller caller =
                 rule.scope() == Scope.SHARED && rule.source() != KeySource.TOKEN ? Caller.NOBODY : callers.of(request);
         return of(rule, inputs, entry, request, caller);
@@ -106,12 +106,12 @@ public final class KeyFactory {
         return callers.of(request != null ? request : currentRequest()).identity();
     }
 
-    /** A digest that is this application's own. */
+    /** A digest that includes the application's name, so that two applications on one Redis never share it. */
     public Digest digest(String purpose, @Nullable Object first, @Nullable Object second) {
         return hasher.digest(application, purpose, first, second);
     }
 
-    /** The hash of a message's id, and of the keys of steps. */
+    /** Hashes a message's id into the id of its run, or a run's id and a derived key into the key of a step. */
     public Digest ofParent(Object value) {
         return digest("parent", value, null);
     }

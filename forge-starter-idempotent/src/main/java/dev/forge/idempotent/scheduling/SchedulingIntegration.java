@@ -174,7 +174,7 @@ final class SchedulingIntegration implements Integration {
         }
     }
 
-    /** Apart, because Reactor may be absent. */
+    /** A class of its own, so that it is loaded only where Reactor is present. */
     private static final class Subscriptions {
 
         static @Nullable Object each(ReturnType type, Invocation call) {

@@ -6,12 +6,12 @@ import dev.forge.idempotent.spi.StoredRecord.Result;
 import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 
-/** One call that has its key. */
+/** One call of a guarded method, once its key has been made. If it wins that key, a {@link Completion} ends it. */
 public interface Call {
 
     Digest digest();
 
-    /** How errors name its method. */
+    /** The method's name, for error messages. */
     String label();
 
     /** Whether it runs whatever its key holds. A {@link Batch} then never decides on a replay or a refusal. */

@@ -50,7 +50,7 @@ public interface GuardedMethod {
     /** The operation's name, as metrics show it. */
     String name();
 
-    /** How errors name it. */
+    /** The method's name, for error messages. */
     String label();
 
     Policy policy();

@@ -84,8 +84,7 @@ public final class EngineTemplate implements IdempotentTemplate {
             begun.forEach(batch::add);
             for (I item : items) {
                 if (batch.nextRepeats()) {
-                    // Had the earlier item failed by its value, its key would still look taken until Redis had freed
-                    // it.
+                    // An earlier item has this key. If that one failed, the key is taken until Redis has freed it.
                     settlements.forEach(Futures::await);
                     settlements.clear();
                 }

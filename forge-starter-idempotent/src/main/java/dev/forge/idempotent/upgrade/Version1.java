@@ -183,7 +183,7 @@ final class Version1 extends ReleasedKey {
         return true;
     }
 
-    /** Apart, because Spring's web classes may be absent. */
+    /** A class of its own, so that it is loaded only where Spring's web classes are present. */
     private static final class Handlers {
 
         static @Nullable Object content(HandlerEntry entry) {

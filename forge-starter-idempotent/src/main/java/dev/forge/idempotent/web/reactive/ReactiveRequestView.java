@@ -213,7 +213,7 @@ final class ReactiveRequestView extends RequestView {
                 : Math.max(0, request.getHeaders().getContentLength());
     }
 
-    /** Loaded only when its types can be. */
+    /** A class of its own, so that it is loaded only where the library is present. */
     private static final class Security {
 
         static Mono<Principal> user(Mono<Principal> ofExchange) {
