@@ -152,8 +152,16 @@ public final class Run {
 
     /** The application has undone the steps, so the next attempt must make them all. */
     void undo() {
+        Run earnest = DryRun.runOf(null, this);
+        if (earnest != null && !earnest.equals(this)) {
+            // The calls inside a dry run that are guarded in earnest are steps of the run around it.
+            earnest.undo();
+        }
         CompletableFuture<?> forgotten;
         synchronized (this) {
+            if (holdsItsKey()) {
+                findMarker();
+            }
             forgotten = undone = Futures.all(Stream.concat(
                     Stream.of(marker == null ? Futures.NOW : marker.end(true), undone == null ? Futures.NOW : undone),
                     lasting.stream().map(key -> KeyGroup.discard(calls.engine(), key, null))));
@@ -162,6 +170,12 @@ public final class Run {
         if (!EventLoops.isCurrent()) {
             Futures.await(forgotten);
         }
+    }
+
+    /** A duplicate that a dry run lets through does not, and the marker that it would find is the first call's. */
+    private boolean holdsItsKey() {
+        return origin instanceof OfCalls of
+                && of.calls().stream().anyMatch(call -> call.dry == null || !call.dry.isStopped());
     }
 
     synchronized void setOnThread(boolean now) {

@@ -163,6 +163,31 @@ class StepsIT extends TwoInstances {
     }
 
     @Test
+    void soAreThoseOfAnEarlierAttemptIfThisOneHasMadeNone() {
+        fails(one, Again.LOCK, stock -> stock.take("a"));
+        fails(two, Again.LOCK, stock -> IdempotentContext.stepsUndone());
+        run(one, Again.LOCK, stock -> stock.take("a"));
+        assertThat(effects).containsExactly("a", "a");
+    }
+
+    @Test
+    void soAreThoseThatADryRunSaysAreUndone() {
+        Consumer<Runnable> order = then -> one.bean(Orders.class).tried(key, () -> {
+            one.bean(Stock.class).take("a");
+            then.run();
+        });
+        fails(
+                one,
+                Again.LOCK,
+                stock -> order.accept(() -> {
+                    IdempotentContext.stepsUndone();
+                    fail();
+                }));
+        run(one, Again.LOCK, stock -> order.accept(() -> {}));
+        assertThat(effects).containsExactly("a", "a");
+    }
+
+    @Test
     void soAreThoseInsideAStepThatFailed() {
         Consumer<Boolean> order = fails -> one.bean(Orders.class).place(key, () -> {
             one.bean(Stock.class).take("a");
@@ -232,6 +257,11 @@ class StepsIT extends TwoInstances {
 
         @Idempotent(name = "order", key = "#no")
         void place(String no, @IdempotentIgnore Runnable steps) {
+            steps.run();
+        }
+
+        @Idempotent(key = "#no", dryRun = "true")
+        void tried(String no, @IdempotentIgnore Runnable steps) {
             steps.run();
         }
 
