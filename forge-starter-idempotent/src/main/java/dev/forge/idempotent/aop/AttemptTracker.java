@@ -129,7 +129,7 @@ final class AttemptTracker {
         return type == CompletableFuture.class || type == CompletionStage.class || type == Future.class;
     }
 
-    /** Returns the exception after which the method must not run again, if there was one. */
+    /** Returns the exception after which the method must not run again, if there was one. A dry run stops no attempt. */
     private synchronized @Nullable Throwable begin() {
         abandon();
         // A checked exception commits by default, and another attempt would write twice.
@@ -138,9 +138,9 @@ final class AttemptTracker {
             attempted = false;
             completion.restart();
         }
-        running = !kept;
+        running = !kept || completion.call.isDryRun();
         succeeded = false;
-        return kept ? failure : null;
+        return running ? null : failure;
     }
 
     private synchronized void awaitSubscriber() {

@@ -91,6 +91,12 @@ class RetryAdviceIT {
             return runs.run();
         }
 
+        @Idempotent(key = "#no", keepOn = Timeout.class, dryRun = "true")
+        @Retry(name = "gateway", fallbackMethod = "instead")
+        public int tried(String no) {
+            return runs.run();
+        }
+
         @Payment
         public int ownValue(String no) {
             return runs.run();
@@ -263,6 +269,13 @@ class RetryAdviceIT {
         assertThat(pay.apply(gateway, key)).isEqualTo(FALLBACK);
         assertRefused("outcome_unknown", () -> pay.apply(gateway, key));
         assertThat(runs.count()).isOne();
+    }
+
+    @Test
+    void dryRunStopsNoRetry() {
+        runs.failingWith(new Timeout());
+        assertThat(gateway.tried(key)).isEqualTo(FALLBACK);
+        assertThat(runs.count()).isEqualTo(3);
     }
 
     @Test
