@@ -52,6 +52,10 @@ public final class KeyFactory {
         return basePackage;
     }
 
+    public Hasher hasher() {
+        return hasher;
+    }
+
     Digest operation(String name) {
         // The signature of one of the application's own methods holds the package already.
         return basePackage == null || name.startsWith(basePackage + ".")

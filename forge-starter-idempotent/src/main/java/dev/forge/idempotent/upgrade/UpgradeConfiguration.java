@@ -77,7 +77,7 @@ public final class UpgradeConfiguration {
         ReleasedCallers then =
                 new ReleasedCallers(callers.resolver(), callers.idHeaders(), callers.credentialHeaders());
         List<Function<ReleasedKey.Inputs, ReleasedKey>> formats = new ArrayList<>();
-        formats.add(call -> new Version2(call, application, keys.basePackage(), hasher, then));
+        formats.add(call -> new Version2(call, keys, hasher, then));
         if (upgrade.enabled()) {
             Hasher literal = Hasher.literal(views);
             formats.add(call -> new Version1(call, application, literal, then, keys));

@@ -5,6 +5,7 @@ import dev.forge.idempotent.call.Run;
 import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.engine.Lookup;
 import dev.forge.idempotent.key.CallKey;
+import dev.forge.idempotent.key.KeyFactory;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Request;
@@ -28,7 +29,7 @@ final class Version2 extends ReleasedKey {
 
     static final int MARK = 0x5EC0D;
 
-    private final @Nullable String basePackage;
+    private final KeyFactory keys;
     private final ReleasedCallers callers;
 
     /** The keys that the call had as a step that its parent owned. */
@@ -56,9 +57,9 @@ final class Version2 extends ReleasedKey {
         }
     }
 
-    Version2(Inputs call, String application, @Nullable String basePackage, Hasher hasher, ReleasedCallers callers) {
-        super(call, application, hasher);
-        this.basePackage = basePackage;
+    Version2(Inputs call, KeyFactory keys, Hasher hasher, ReleasedCallers callers) {
+        super(call, keys.application(), hasher);
+        this.keys = keys;
         this.callers = callers;
     }
 
@@ -73,6 +74,7 @@ final class Version2 extends ReleasedKey {
         CallKey today = call.today();
         boolean same = today.kind() == KeyKind.DERIVED
                 && !call.values().hasBusinessKey()
+                && !keys.hasher().hasMetDescribedField()
                 && operation().equals(rule.operation())
                 && Objects.equals(caller().identity(), today.caller().identity())
                 && Objects.equals(caller().credentials(), today.caller().proof())
@@ -197,7 +199,7 @@ final class Version2 extends ReleasedKey {
     @Override
     Digest route() {
         String route = rule.named() ? null : call.entry().route();
-        return route == null ? operation() : digest("route", route, basePackage);
+        return route == null ? operation() : digest("route", route, keys.basePackage());
     }
 
     @Override

@@ -106,7 +106,7 @@ class ReleasedKeysTest {
     private ReleasedKey inVersion2(String... clientKey) {
         KeyRule rule = keys.unnamed(keys.rule("pay", "pay", KeySource.AUTO, Scope.AUTO, true), "pay", "pay()");
         Sent entry = new Sent(new Http("a", Map.of()), List.of(clientKey), null, null, null, "POST /a", "bytes");
-        return new Version2(call(rule, Five.PLAIN, entry), keys.application(), keys.basePackage(), HASHER, callers);
+        return new Version2(call(rule, Five.PLAIN, entry), keys, HASHER, callers);
     }
 
     @Test
@@ -148,14 +148,14 @@ class ReleasedKeysTest {
         ReleasedKey.Inputs plain = call(rule, Five.PLAIN, Sent.by(new Http("a", Map.of())));
         ReleasedKey.Inputs unlistedLogin = call(rule, Five.PLAIN, Sent.by(new Http(null, Map.of("x-token", "t"))));
 
-        Digest same = new Version2(plain, "shop", null, counting, callers)
+        Digest same = new Version2(plain, keys, counting, callers)
                 .digests()
                 .orElseThrow()
                 .key();
         assertThat(same).isEqualTo(plain.today().digest());
         assertThat(walks).hasValue(0);
 
-        Digest other = new Version2(unlistedLogin, "shop", null, counting, callers)
+        Digest other = new Version2(unlistedLogin, keys, counting, callers)
                 .digests()
                 .orElseThrow()
                 .key();

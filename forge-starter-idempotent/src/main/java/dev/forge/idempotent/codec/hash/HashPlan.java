@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +46,11 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
         }
     }
 
-    static HashPlan of(Class<?> type, @Nullable Function<Object, @Nullable Object> view, FieldRule rule) {
+    static HashPlan of(
+            Class<?> type,
+            @Nullable Function<Object, @Nullable Object> view,
+            Predicate<Member> counts,
+            boolean literal) {
         if (type == BigDecimal.class) {
             return new HashPlan(view, true, (walk, value) -> walk.decimal((BigDecimal) value));
         }
@@ -59,7 +64,7 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
             return new HashPlan(view, true, (walk, value) -> walk.constant(id, (Enum<?>) value));
         }
         try {
-            return new HashPlan(view, false, composite(type, rule));
+            return new HashPlan(view, false, composite(type, counts, literal));
         } catch (CodecException refusal) {
             // Not thrown yet, because the view may stand in for every value.
             String reason = String.valueOf(refusal.getMessage());
@@ -69,7 +74,7 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
         }
     }
 
-    private static BiConsumer<HashWalk, Object> composite(Class<?> type, FieldRule rule) {
+    private static BiConsumer<HashWalk, Object> composite(Class<?> type, Predicate<Member> counts, boolean literal) {
         if (type == StandIn.class) {
             return (walk, value) -> walk.standIn((StandIn) value);
         }
@@ -81,8 +86,8 @@ record HashPlan(@Nullable Function<Object, @Nullable Object> view, boolean flat,
             return (walk, value) -> walk.array(id, value);
         }
         Counted[] counted = ClassLayout.of(type).members().stream()
-                .filter(rule::counts)
-                .map(member -> Counted.of(member, rule == FieldRule.LITERAL))
+                .filter(counts)
+                .map(member -> Counted.of(member, literal))
                 .toArray(Counted[]::new);
         BiConsumer<HashWalk, Object> object = (walk, value) -> walk.object(id, counted, value);
         if (!Types.isContainer(type)) {

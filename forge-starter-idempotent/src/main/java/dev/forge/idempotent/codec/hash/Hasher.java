@@ -5,6 +5,7 @@ import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.ValueView;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Hasher {
 
     private final ClassValue<HashPlan> plans;
+    private final AtomicBoolean metDescribedField = new AtomicBoolean();
 
     /** Creates a hasher that asks these views, in order, before it uses its own rules for anything but a string. */
     public Hasher(List<ValueView> views) {
@@ -25,7 +27,7 @@ public final class Hasher {
         all.add(new JdkViews());
         all.addAll(LibraryViews.ALL);
         all.addAll(rule == FieldRule.LITERAL ? List.of() : MeaningViews.ALL);
-        this.plans = plans(all, rule);
+        this.plans = plans(all, rule, metDescribedField);
     }
 
     /** A hasher that counts every field as it is, with zeros and caches, and knows the meaning of no library's types. */
@@ -36,6 +38,11 @@ public final class Hasher {
     /** A hasher that takes every field which only {@code hashCode} or {@code toString} computes for a cache, even a public one. */
     public static Hasher withoutDescribedFields(List<ValueView> views) {
         return new Hasher(views, FieldRule.NOT_DESCRIBED);
+    }
+
+    /** Whether it has met a class with a field that {@link #withoutDescribedFields} leaves out. Until then the two agree. */
+    public boolean hasMetDescribedField() {
+        return metDescribedField.get();
     }
 
     /**
@@ -67,11 +74,20 @@ public final class Hasher {
         return null;
     }
 
-    private static ClassValue<HashPlan> plans(List<ValueView> views, FieldRule rule) {
+    private static ClassValue<HashPlan> plans(List<ValueView> views, FieldRule rule, AtomicBoolean metDescribedField) {
         return new ClassValue<>() {
             @Override
             protected HashPlan computeValue(Class<?> type) {
-                return HashPlan.of(type, firstView(views, type), rule);
+                return HashPlan.of(
+                        type,
+                        firstView(views, type),
+                        member -> {
+                            if (FieldRule.DATA.counts(member) && member.onlyDescribed()) {
+                                metDescribedField.set(true);
+                            }
+                            return rule.counts(member);
+                        },
+                        rule == FieldRule.LITERAL);
             }
         };
     }
