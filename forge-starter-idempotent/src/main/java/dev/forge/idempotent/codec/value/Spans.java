@@ -1,5 +1,8 @@
 package dev.forge.idempotent.codec.value;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
@@ -7,6 +10,11 @@ import java.util.Arrays;
  * unsigned bytes, four at a time: numbers sort several times faster than arrays, and keys such as {@code account-17} share a long start.
  */
 final class Spans {
+
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+
+    /** From here on a radix sort is the faster one. */
+    private static final int MANY = 200;
 
     /** Each item is between the bound at its index and the next. */
     private int[] bounds;
@@ -55,7 +63,7 @@ final class Spans {
                 int index = (int) order[i];
                 order[i] = (long) (word(bytes, index, depth) ^ Integer.MIN_VALUE) << 32 | index;
             }
-            Arrays.sort(order, from, to);
+            sortByWord(order, from, to);
             depth += Integer.BYTES;
         } while (order[from] >> 32 == order[to - 1] >> 32);
         for (int start = from, end = from + 1; end <= to; end++) {
@@ -68,10 +76,51 @@ final class Spans {
         }
     }
 
+    /** Many entries take one pass for each byte in which their words differ. */
+    private static void sortByWord(long[] order, int from, int to) {
+        if (to - from < MANY) {
+            Arrays.sort(order, from, to);
+            return;
+        }
+        long differing = 0;
+        for (int i = from; i < to; i++) {
+            differing |= order[i] ^ order[from];
+        }
+        for (int shift = Integer.SIZE; shift < Long.SIZE; shift += Byte.SIZE) {
+            if ((byte) (differing >>> shift) != 0) {
+                sortByByte(order, from, to, shift);
+            }
+        }
+    }
+
+    /** A counting sort, which keeps the order that the lower bytes have given. */
+    private static void sortByByte(long[] order, int from, int to, int shift) {
+        long[] entries = Arrays.copyOfRange(order, from, to);
+        int[] next = new int[257];
+        next[0] = from;
+        for (long entry : entries) {
+            next[byteOf(entry, shift) + 1]++;
+        }
+        for (int i = 1; i < next.length; i++) {
+            next[i] += next[i - 1];
+        }
+        for (long entry : entries) {
+            order[next[byteOf(entry, shift)]++] = entry;
+        }
+    }
+
+    private static int byteOf(long entry, int shift) {
+        return (int) ((entry ^ Long.MIN_VALUE) >>> shift) & 0xFF;
+    }
+
     private int word(byte[] bytes, int index, int depth) {
-        int word = 0;
+        int at = bounds[index] + depth;
         int end = bounds[index + 1];
-        for (int at = bounds[index] + depth, left = Integer.BYTES; left > 0; at++, left--) {
+        if (end - at >= Integer.BYTES) {
+            return (int) WORDS.get(bytes, at);
+        }
+        int word = 0;
+        for (int left = Integer.BYTES; left > 0; at++, left--) {
             word = word << 8 | (at < end ? bytes[at] & 0xFF : 0);
         }
         return word;

@@ -19,12 +19,12 @@ class SpansTest {
         for (int round = 0; round < 2_000; round++) {
             int longest = 1 + random.nextInt(20);
             List<byte[]> items = Stream.generate(() -> item(random, longest))
-                    .limit(random.nextInt(60))
+                    .limit(random.nextInt(round % 20 == 0 ? 5_000 : 60))
                     .toList();
-            Output expected = new Output(10_000).tag(9);
+            Output expected = new Output(200_000).tag(9);
             items.stream().sorted(Arrays::compareUnsigned).forEach(expected::raw);
 
-            Output written = new Output(10_000).tag(9);
+            Output written = new Output(200_000).tag(9);
             written.unordered(items, written::raw);
 
             assertThat(written.toArray()).isEqualTo(expected.toArray());
