@@ -2,9 +2,11 @@ package dev.forge.idempotent.it.upgrade;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
 import dev.forge.idempotent.IdempotentEvent;
+import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.call.refusal.Reference;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Database;
@@ -379,6 +381,27 @@ class UpgradeIT {
             sample.send(retry, Recorder.AMOUNT);
             assertThat(runs).hasSize(2);
             // The instance would remember this run, and answer the other tests from it.
+            App.awaitCompletions();
+            app.bean(IdempotentEndpoint.class).forget(reference, null);
+        }
+
+        @Test
+        void referenceOfARefusalByAFormerRowDeletesThatRow() {
+            load(OLDEST);
+            forgetRecords();
+            Bank.Service service = app.bean(Bank.Service.class);
+            Bank.Order other = Bank.Order.of("ledger-principal", Recorder.AMOUNT + 1);
+            String reference = catchThrowableOfType(
+                            IdempotentException.Conflict.class, () -> service.bookedWithPrincipal(other, null))
+                    .reference();
+
+            assertThat(app.bean(IdempotentEndpoint.class)
+                            .forget(reference, true)
+                            .getBody())
+                    .containsEntry("ledgerRowDeleted", true);
+
+            service.bookedWithPrincipal(other, null);
+            assertThat(runs).hasSize(1);
             App.awaitCompletions();
             app.bean(IdempotentEndpoint.class).forget(reference, null);
         }
