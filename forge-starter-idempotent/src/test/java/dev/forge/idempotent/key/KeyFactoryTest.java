@@ -282,6 +282,12 @@ class KeyFactoryTest {
     }
 
     @Test
+    void tokenMayAlsoHaveBeenIssuedToFormerHolders() {
+        assertThat(new CallKey.PresentedToken("t", List.of("ann")).alsoOf(List.of("then")))
+                .isEqualTo(new CallKey.PresentedToken("t", List.of("ann", "then")));
+    }
+
+    @Test
     void stepHasOneKeyInPlaceOfItsDerivedOnes() {
         CallKey key = key(Http.of("a"), new Plain(5), new Routed("r", List.of(), null, "bytes"));
         CallKey step = key.withDigest(new Digest(1, 2));
