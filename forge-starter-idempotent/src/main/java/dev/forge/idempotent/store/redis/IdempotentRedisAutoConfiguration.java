@@ -27,6 +27,9 @@ public final class IdempotentRedisAutoConfiguration {
     /** Boot 3 declares these for Docker Compose and {@code @ServiceConnection}, with or without Spring Data. */
     private static final String DETAILS = "org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails";
 
+    /** On Boot 4 it starts a Redis all the same, on a port of its choice, and only Boot's Redis module learns which. */
+    private static final String COMPOSE = "org.springframework.boot.docker.compose.core.DockerCompose";
+
     @Bean(STORE)
     @ConditionalOnMissingBean
     RecordStore forgeIdempotencyRedisStore(
@@ -37,7 +40,7 @@ public final class IdempotentRedisAutoConfiguration {
                 properties.redis().timeout());
     }
 
-    private static LinkSource source(Environment environment, ConfigurableListableBeanFactory beans) {
+    static LinkSource source(Environment environment, ConfigurableListableBeanFactory beans) {
         List<String> factories = beansOf(FACTORY, beans);
         for (String factory : factories) {
             // The store then closes before the factories, whose connections it may use.
@@ -52,7 +55,13 @@ public final class IdempotentRedisAutoConfiguration {
                         && beansOf(DETAILS, beans).isEmpty(),
                 "@Idempotent reaches Redis by itself only with Lettuce and spring.data.redis.*. For another driver or"
                         + " a service connection, add spring-boot-starter-data-redis.");
-        return new PropertyLinks(Binder.get(environment), beans.getBeanProvider(SslBundles.class));
+        Binder properties = Binder.get(environment);
+        boolean composeIsUnread = ClassUtils.isPresent(COMPOSE, beans.getBeanClassLoader())
+                && !ClassUtils.isPresent(DETAILS, beans.getBeanClassLoader())
+                && properties
+                        .bind("spring.docker.compose.enabled", Boolean.class)
+                        .orElse(true);
+        return new PropertyLinks(properties, beans.getBeanProvider(SslBundles.class), composeIsUnread);
     }
 
     private static List<String> beansOf(String type, ConfigurableListableBeanFactory beans) {

@@ -17,19 +17,26 @@ import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
+import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
 /**
  * Links to the Redis that {@code spring.data.redis.*} names, in an application with no connection factory. The starter
  * does not bring Spring Data Redis to read these properties: Boot would then move the cache to Redis, report its outages
  * as DOWN, and no longer find the repositories whose entities name no store.
+ *
+ * @param composeIsUnread whether Docker Compose may have started a Redis whose address no bean tells
  */
-record PropertyLinks(Binder properties, ObjectProvider<SslBundles> bundles) implements LinkSource {
+record PropertyLinks(Binder properties, ObjectProvider<SslBundles> bundles, boolean composeIsUnread)
+        implements LinkSource {
 
     private static final String PREFIX = "spring.data.redis.";
+    private static final List<String> ADDRESSES =
+            List.of("host", "url", "sentinel.master", "cluster.nodes", "masterreplica.nodes");
 
     @Override
     public Link link(Duration timeout, Runnable nextEpoch) {
+        checkAddress();
         List<String> cluster = list("cluster.nodes");
         List<String> replicas = list("masterreplica.nodes");
         if (text("sentinel.master") != null) {
@@ -45,6 +52,23 @@ record PropertyLinks(Binder properties, ObjectProvider<SslBundles> bundles) impl
         boolean viaReplica = !replicas.isEmpty() || text("lettuce.read-from") != null;
         return LettuceLinks.toPrimary(
                 new LettuceClient(null, options().build(), timeout), server, viaReplica, nextEpoch);
+    }
+
+    /** A Redis that does not answer lets calls through, so localhost must not stand in for another that was meant. */
+    private void checkAddress() {
+        Assert.state(
+                list("sentinel.nodes").isEmpty() || text("sentinel.master") != null,
+                PREFIX + "sentinel.nodes needs " + PREFIX + "sentinel.master.");
+        if (ADDRESSES.stream().anyMatch(name -> !list(name).isEmpty())) {
+            return;
+        }
+        for (String name : ADDRESSES) {
+            Assert.state(!bind(name, String.class).isBound(), PREFIX + name + " is empty. Set it or remove it.");
+        }
+        Assert.state(
+                !composeIsUnread || text("port") != null,
+                "@Idempotent cannot tell where Docker Compose runs Redis. Add spring-boot-starter-data-redis, or set "
+                        + PREFIX + "host if Redis runs elsewhere.");
     }
 
     /** As in Boot, a URL outranks the host, the port, the database and the credentials. */
@@ -128,7 +152,6 @@ record PropertyLinks(Binder properties, ObjectProvider<SslBundles> bundles) impl
     }
 
     private ClusterClientOptions clusterOptions() {
-
         ClusterClientOptions.Builder cluster =
                 ClusterClientOptions.builder(options().build());
         bind("cluster.max-redirects", Integer.class).ifBound(cluster::maxRedirects);
