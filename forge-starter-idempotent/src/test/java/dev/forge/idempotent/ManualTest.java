@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.MatchResult;
@@ -98,13 +99,48 @@ class ManualTest {
     }
 
     @Test
-    void linksLeadToFiles() throws IOException {
+    void linksLeadToFilesAndTheirHeadings() throws IOException {
+        List<String> strays = new ArrayList<>();
         for (Path page : files(".md")) {
-            matches("]\\((?!http)([^)#]+)", read(page))
-                    .forEach(link -> assertThat(page.resolveSibling(link.group(1)))
-                            .as("in %s", page)
-                            .exists());
+            matches("]\\((?!http)([^)#]*)(?:#([^)]+))?\\)", read(page))
+                    .filter(link ->
+                            !exists(link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1)), link.group(2)))
+                    .forEach(link -> strays.add(page.getFileName() + ": " + link.group()));
         }
+        assertThat(strays).isEmpty();
+    }
+
+    @Test
+    void pagesForContributorsAreCheckedAndListed() throws IOException {
+        Path folder = ROOT.resolve("docs/contributing");
+        String index = read(ROOT.resolve("CONTRIBUTING.md"));
+        assertThat(files(".md"))
+                .filteredOn(page -> page.startsWith(folder))
+                .isNotEmpty()
+                .allMatch(page -> index.contains("(docs/contributing/" + page.getFileName()));
+    }
+
+    @Test
+    void chineseFirstPageHasTheSameSnippets() {
+        assertThat(snippets("docs/start.zh-CN.md")).isNotEmpty().isEqualTo(snippets("docs/start.md"));
+    }
+
+    /** The page's code blocks, without the comments in their YAML, which are translated. */
+    private static List<String> snippets(String page) {
+        return matches("(?s)```.*?```", read(ROOT.resolve(page)))
+                .map(snippet -> snippet.group().replaceAll(" +# .*", ""))
+                .toList();
+    }
+
+    /** Whether the file exists, and has a heading to which GitHub gives the anchor, if there is one. */
+    private static boolean exists(Path file, String anchor) {
+        return Files.exists(file)
+                && (anchor == null
+                        || matches("(?m)^#+ (.*)", read(file))
+                                .map(heading -> heading.group(1).toLowerCase(Locale.ROOT))
+                                .map(heading ->
+                                        heading.replaceAll("(?U)[^\\w -]", "").replace(' ', '-'))
+                                .anyMatch(anchor::equals));
     }
 
     private static Stream<MatchResult> matches(String pattern, String text) {

@@ -166,7 +166,7 @@ class PlacementIT {
 
     @Test
     void manualHasTheSameTable() throws IOException {
-        List<String> rows = Files.readAllLines(Path.of("../../docs/placement.md")).stream()
+        List<String> rows = Files.readAllLines(Path.of("../../docs/contributing/places.md")).stream()
                 .dropWhile(line -> !line.startsWith("|---"))
                 .skip(1)
                 .takeWhile(line -> line.startsWith("|"))
