@@ -17,7 +17,7 @@ public final class OperatorLocal<T> {
             ClassUtils.isPresent("reactor.core.publisher.Mono", OperatorLocal.class.getClassLoader());
 
     /** An operator's value, and the thread's own when the operator was entered. */
-    private record Entered<T>(@Nullable T value, @Nullable T own) {}
+    record Entered<T>(@Nullable T value, @Nullable T own) {}
 
     @SuppressWarnings("ThreadLocalUsage") // Each instance is a constant.
     private final ThreadLocal<@Nullable Entered<T>> entered = new ThreadLocal<>();
@@ -51,13 +51,15 @@ public final class OperatorLocal<T> {
         return operator != null && operator.value() != null && operator.own() == own ? operator.value() : own;
     }
 
-    void run(@Nullable T value, Runnable signal) {
+    /** Returns what to give to {@link #leave}. */
+    @Nullable
+    Entered<T> enter(@Nullable T value) {
         Entered<T> outer = entered.get();
         entered.set(new Entered<>(value, ofThread.get()));
-        try {
-            signal.run();
-        } finally {
-            entered.set(outer);
-        }
+        return outer;
+    }
+
+    void leave(@Nullable Entered<T> outer) {
+        entered.set(outer);
     }
 }

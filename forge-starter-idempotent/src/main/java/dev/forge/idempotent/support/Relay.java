@@ -9,7 +9,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
-import reactor.core.CorePublisher;
 import reactor.core.CoreSubscriber;
 import reactor.core.Disposable;
 import reactor.core.Fuseable;
@@ -29,6 +28,8 @@ import reactor.util.context.Context;
  * <p>A relay takes its value from the next one downstream, and the last is given it by {@link #within} or by the thread
  * that blocks for the result. The subscriber's context could not tell the value: above {@code cache()} that context is
  * the first subscriber's, and a signal would take its value into the code of all the others.
+ *
+ * <p>The signals share no helper with a lambda, because its frames would add up in a long chain and overflow the stack.
  */
 public final class Relay<E, T> implements CoreSubscriber<E>, Subscription, Scannable {
 
@@ -107,10 +108,6 @@ public final class Relay<E, T> implements CoreSubscriber<E>, Subscription, Scann
         return null;
     }
 
-    private void subscribeTo(CorePublisher<? extends E> source) {
-        local.run(value, () -> source.subscribe(this));
-    }
-
     @Override
     public Context currentContext() {
         return actual.currentContext();
@@ -119,32 +116,62 @@ public final class Relay<E, T> implements CoreSubscriber<E>, Subscription, Scann
     @Override
     public void onSubscribe(Subscription subscription) {
         upstream = subscription;
-        local.run(valueDownstream, () -> actual.onSubscribe(this));
+        var outer = local.enter(valueDownstream);
+        try {
+            actual.onSubscribe(this);
+        } finally {
+            local.leave(outer);
+        }
     }
 
     @Override
     public void onNext(E item) {
-        local.run(valueDownstream, () -> actual.onNext(item));
+        var outer = local.enter(valueDownstream);
+        try {
+            actual.onNext(item);
+        } finally {
+            local.leave(outer);
+        }
     }
 
     @Override
     public void onError(Throwable failure) {
-        local.run(valueDownstream, () -> actual.onError(failure));
+        var outer = local.enter(valueDownstream);
+        try {
+            actual.onError(failure);
+        } finally {
+            local.leave(outer);
+        }
     }
 
     @Override
     public void onComplete() {
-        local.run(valueDownstream, actual::onComplete);
+        var outer = local.enter(valueDownstream);
+        try {
+            actual.onComplete();
+        } finally {
+            local.leave(outer);
+        }
     }
 
     @Override
     public void request(long count) {
-        local.run(value, () -> upstream.request(count));
+        var outer = local.enter(value);
+        try {
+            upstream.request(count);
+        } finally {
+            local.leave(outer);
+        }
     }
 
     @Override
     public void cancel() {
-        local.run(value, upstream::cancel);
+        var outer = local.enter(value);
+        try {
+            upstream.cancel();
+        } finally {
+            local.leave(outer);
+        }
     }
 
     @Override
@@ -169,7 +196,13 @@ public final class Relay<E, T> implements CoreSubscriber<E>, Subscription, Scann
 
         @Override
         public void subscribe(CoreSubscriber<? super E> actual) {
-            new Relay<E, T>(local, actual, given).subscribeTo(source);
+            Relay<E, T> relay = new Relay<>(local, actual, given);
+            var outer = local.enter(relay.value);
+            try {
+                source.subscribe(relay);
+            } finally {
+                local.leave(outer);
+            }
         }
 
         /** Reactor calls a callable on the spot, which it allows on an event loop too. */
@@ -197,7 +230,13 @@ public final class Relay<E, T> implements CoreSubscriber<E>, Subscription, Scann
 
         @Override
         public void subscribe(CoreSubscriber<? super E> actual) {
-            new Relay<E, T>(local, actual, given).subscribeTo(source);
+            Relay<E, T> relay = new Relay<>(local, actual, given);
+            var outer = local.enter(relay.value);
+            try {
+                source.subscribe(relay);
+            } finally {
+                local.leave(outer);
+            }
         }
     }
 }
