@@ -48,8 +48,12 @@ record PropertyLinks(Binder properties, ObjectProvider<SslBundles> bundles, bool
             List<RedisURI> seeds = cluster.stream().map(this::at).toList();
             return LettuceLinks.toCluster(new LettuceClient(null, clusterOptions(), timeout), seeds, nextEpoch);
         }
-        RedisURI server = replicas.isEmpty() ? server() : at(replicas.get(0));
-        boolean viaReplica = !replicas.isEmpty() || text("lettuce.read-from") != null;
+        if (!replicas.isEmpty()) {
+            List<RedisURI> nodes = replicas.stream().map(this::at).toList();
+            return LettuceLinks.toPrimaryAmong(new LettuceClient(null, options().build(), timeout), nodes, nextEpoch);
+        }
+        RedisURI server = server();
+        boolean viaReplica = text("lettuce.read-from") != null;
         return LettuceLinks.toPrimary(
                 new LettuceClient(null, options().build(), timeout), server, viaReplica, nextEpoch);
     }

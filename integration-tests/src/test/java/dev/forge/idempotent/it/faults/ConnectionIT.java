@@ -15,6 +15,7 @@ import java.security.KeyStore;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -130,6 +131,23 @@ class ConnectionIT {
             replica.stop();
             new RedisAdmin(primary).run("CLIENT KILL TYPE normal");
             assertGuardedIn("db0", one, primary);
+        }
+    }
+
+    @Test
+    void primaryIsFoundAnywhereInAListOfNodes() {
+        try (RedisServer primary = RedisAdmin.startProcess();
+                RedisServer replica = RedisAdmin.startProcess("--replicaof", primary.host(), "" + primary.port())) {
+            Map<String, Object> nodes = Map.of(
+                    "spring.data.redis.masterreplica.nodes",
+                    new RedisAdmin(replica).address() + "," + new RedisAdmin(primary).address());
+            try (Instance one = new Instance(Instance.patient(false).properties(nodes))) {
+                assertGuardedIn("db0", one, primary);
+            }
+            replica.stop();
+            try (Instance one = new Instance(Instance.patient(false).properties(nodes))) {
+                assertGuardedIn("db0", one, primary);
+            }
         }
     }
 

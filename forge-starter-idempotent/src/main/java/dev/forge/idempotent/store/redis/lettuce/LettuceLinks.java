@@ -43,7 +43,14 @@ public final class LettuceLinks {
 
     /** {@code viaReplica} says that the address may be that of a replica, which knows its primary. */
     public static Link toPrimary(LettuceClient client, RedisURI address, boolean viaReplica, Runnable nextEpoch) {
-        return new LettuceLink(client, new SinglePrimary(client, client.copy(address), viaReplica, nextEpoch));
+        return new LettuceLink(client, new SinglePrimary(client, List.of(client.copy(address)), viaReplica, nextEpoch));
+    }
+
+    /** A link to whichever of the nodes is the primary. */
+    public static Link toPrimaryAmong(LettuceClient client, List<RedisURI> nodes, Runnable nextEpoch) {
+        return new LettuceLink(
+                client,
+                new SinglePrimary(client, nodes.stream().map(client::copy).toList(), true, nextEpoch));
     }
 
     /**

@@ -11,8 +11,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
-/** One primary, which is at the configured address or is named by a Sentinel or a replica. */
+/** One primary, which is at one of the configured addresses or is named by a Sentinel or a replica. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on a close.
 final class SinglePrimary implements Topology {
 
@@ -25,6 +26,7 @@ final class SinglePrimary implements Topology {
 
     private final LettuceClient client;
     private final Primary primary;
+    private final List<RedisURI> listed;
     private final RedisURI configured;
     private final boolean viaReplica;
     private final List<SentinelSubscription> sentinels;
@@ -32,9 +34,10 @@ final class SinglePrimary implements Topology {
     private volatile @Nullable Announcement announced;
     private volatile @Nullable RedisURI namedByReplica;
 
-    SinglePrimary(LettuceClient client, RedisURI configured, boolean viaReplica, Runnable nextEpoch) {
+    SinglePrimary(LettuceClient client, List<RedisURI> listed, boolean viaReplica, Runnable nextEpoch) {
         this.client = client;
-        this.configured = configured;
+        this.listed = listed;
+        this.configured = listed.get(0);
         this.viaReplica = viaReplica && configured.getHost() != null;
         this.primary = new Primary("", client, this::open, changed -> nextEpoch.run());
         this.sentinels = configured.getSentinels().stream()
@@ -74,8 +77,24 @@ final class SinglePrimary implements Topology {
     }
 
     private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> open() {
+        if (listed.size() > 1) {
+            return openListed(0);
+        }
         Announcement news = recentAnnouncement();
         return viaReplica ? openViaReplica() : client.open(news == null ? configured : at(news.host(), news.port()));
+    }
+
+    /** Nodes are listed where the address that a replica gives for its primary may be out of our reach. */
+    private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> openListed(int index) {
+        RedisURI node = listed.get(index);
+        return client.open(node)
+                .thenCompose(this::replicationInfo)
+                .thenCompose(info -> {
+                    Assert.state(!PRIMARY_OF_REPLICA.matcher(info).find(), "no listed primary answers");
+                    return client.open(node);
+                })
+                .exceptionallyCompose(failure ->
+                        index + 1 < listed.size() ? openListed(index + 1) : CompletableFuture.failedFuture(failure));
     }
 
     /** While the replica is down, the primary that it named last still serves. */
@@ -91,18 +110,22 @@ final class SinglePrimary implements Topology {
                 .thenCompose(client::open);
     }
 
-    private CompletableFuture<RedisURI> askReplica(StatefulRedisConnection<byte[], byte[]> server) {
+    /** Closes the connection afterwards. */
+    private CompletableFuture<String> replicationInfo(StatefulRedisConnection<byte[], byte[]> server) {
         return server.async()
                 .info("replication")
                 .toCompletableFuture()
                 .orTimeout(configured.getTimeout().toNanos(), TimeUnit.NANOSECONDS)
-                .whenComplete((info, failure) -> server.closeAsync())
-                .thenApply(info -> {
-                    Matcher named = PRIMARY_OF_REPLICA.matcher(info);
-                    RedisURI address = named.find() ? at(named.group(1), Integer.parseInt(named.group(2))) : configured;
-                    namedByReplica = address;
-                    return address;
-                });
+                .whenComplete((info, failure) -> server.closeAsync());
+    }
+
+    private CompletableFuture<RedisURI> askReplica(StatefulRedisConnection<byte[], byte[]> server) {
+        return replicationInfo(server).thenApply(info -> {
+            Matcher named = PRIMARY_OF_REPLICA.matcher(info);
+            RedisURI address = named.find() ? at(named.group(1), Integer.parseInt(named.group(2))) : configured;
+            namedByReplica = address;
+            return address;
+        });
     }
 
     private RedisURI at(String host, int port) {
