@@ -270,6 +270,9 @@ public final class GuardedCall implements Call {
         boolean ofEarlierAttempt = ofThisRun && lineage.isFirstUse();
         StoredRecord met = former().translate(record);
         report.met = met;
+        if (lineage.wasForAnotherCaller(record)) {
+            return new Decision.Refuse(ErrorCode.CONFLICT);
+        }
         if (entry.answersDoubleClicks() && key.kind() == KeyKind.DERIVED) {
             return Judge.ofSecondClick(met, key, sharedBy);
         }

@@ -8,6 +8,7 @@ import dev.forge.idempotent.spi.StoredRecord;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +69,16 @@ final class Lineage {
     boolean isOfRun(StoredRecord record) {
         RunStep own = step;
         return own != null
-                && (hasRunsKey() || own.parent().equals(record.parent()) || former.isOfEarlierAttempt(record));
+                && (hasRunsKey() || Objects.equals(own.parent(), record.parent()) || former.isOfEarlierAttempt(record));
+    }
+
+    /**
+     * Whether the step was made for other credentials. This may be another user with the same key, whose step must not be
+     * skipped, or the same user with a refreshed token, whose step must not be repeated.
+     */
+    boolean wasForAnotherCaller(StoredRecord record) {
+        Digest caller = hasRunsKey() && record.mark() == StoredRecord.MARK ? parent() : null;
+        return caller != null && record.parent() != null && !caller.equals(record.parent());
     }
 
     /** Whether this attempt of the run has made no equal call before. */

@@ -4,6 +4,7 @@ import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.caller.Parent;
 import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.key.CallKey;
+import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.support.EventLoops;
 import dev.forge.idempotent.support.Futures;
@@ -76,11 +77,16 @@ public final class Run {
     }
 
     /** Gives a call the first place that no equal call of this attempt has. */
-    synchronized RunStep begin(CallKey key) {
+    RunStep begin(CallKey key) {
+        // Hashed outside the lock, which the steps on other threads need.
+        return begin(key, key.inRun());
+    }
+
+    private synchronized RunStep begin(CallKey key, Digest call) {
         if (origin instanceof OfCalls of) {
             calls.noteSteps(of.calls().get(0).operation);
         }
-        return new RunStep(this, key, places.computeIfAbsent(key.digest(), unused -> new BitSet(1)), marker);
+        return new RunStep(this, key, call, places.computeIfAbsent(call, unused -> new BitSet(1)), marker);
     }
 
     /** The id of a message's run, which needs no marker. */
@@ -110,6 +116,19 @@ public final class Run {
                     : calls.keys().ofParent(((OfMessage) origin).message().identity());
         }
         return idOfBatch;
+    }
+
+    /** The caller that a duplicate of the run's call would have to be; null if any will do. */
+    @Nullable
+    Digest caller() {
+        if (!(origin instanceof OfCalls of)) {
+            return null;
+        }
+        GuardedCall call = of.calls().get(0);
+        if (call.key.kind() != KeyKind.DERIVED) {
+            return call.key.fingerprint().caller();
+        }
+        return call.within == null ? null : call.within.caller();
     }
 
     /** The key of the equal call at this place, counted from 0, in the run with this id. */

@@ -22,15 +22,17 @@ final class RunStep {
 
     private final Run run;
     private final CallKey plain;
+    private final Digest call;
     private final BitSet places;
     private final int place;
     private final @Nullable RunMarker marker;
     private boolean gaveBack;
     private volatile Digest runId;
 
-    RunStep(Run run, CallKey plain, BitSet places, @Nullable RunMarker marker) {
+    RunStep(Run run, CallKey plain, Digest call, BitSet places, @Nullable RunMarker marker) {
         this.run = run;
         this.plain = plain;
+        this.call = call;
         this.places = places;
         this.marker = marker;
         this.runId = marker == null ? run.idOfMessage() : marker.proposed();
@@ -83,12 +85,13 @@ final class RunStep {
     }
 
     private CallKey key() {
-        return plain.kind() == KeyKind.DERIVED ? plain.withDigest(run.keyOfStep(runId, plain.digest(), place)) : plain;
+        return plain.kind() == KeyKind.DERIVED ? plain.withDigest(run.keyOfStep(runId, call, place)) : plain;
     }
 
-    /** What its record knows its run by. */
+    /** What its record knows its run by. A derived key holds the run's id already, so that record names the run's caller. */
+    @Nullable
     Digest parent() {
-        return run.inRecords(runId);
+        return plain.kind() == KeyKind.DERIVED && marker != null ? run.caller() : run.inRecords(runId);
     }
 
     /** The call did not succeed, or its caller has stopped waiting, so the next equal call is this step again. */

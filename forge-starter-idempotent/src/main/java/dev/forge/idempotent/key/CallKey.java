@@ -6,6 +6,7 @@ import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param replayable false where strangers can share the key, as those behind one address do
  * @param token the token that the call spends
  * @param request the one that the key was made for
+ * @param ofCallAlone makes a derived key without the request, the credentials and the address; null if it holds none
  */
 public record CallKey(
         KeyKind kind,
@@ -25,7 +27,24 @@ public record CallKey(
         boolean replayable,
         Caller caller,
         @Nullable PresentedToken token,
-        @Nullable Request request) {
+        @Nullable Request request,
+        @Nullable Supplier<Digest> ofCallAlone) {
+
+    public CallKey(
+            KeyKind kind,
+            Digest digest,
+            Fingerprint fingerprint,
+            boolean replayable,
+            Caller caller,
+            @Nullable PresentedToken token,
+            @Nullable Request request) {
+        this(kind, digest, fingerprint, replayable, caller, token, request, null);
+    }
+
+    /** What a run knows a step by. A retry must find it again, whatever has changed in the request since. */
+    public Digest inRun() {
+        return ofCallAlone == null ? digest : ofCallAlone.get();
+    }
 
     /** The one key of a step, in place of its derived ones. */
     public CallKey withDigest(Digest other) {

@@ -18,6 +18,7 @@ import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes keys and fingerprints. What goes into each digest, and in which order, is part of the stored format. */
@@ -198,7 +199,8 @@ public final class KeyFactory {
 
         private CallKey derived() {
             Object target = target();
-            Digest key = derived("DERIVED 2", target, entry.content(inputs.arguments()));
+            Object content = entry.content(inputs.arguments());
+            Digest key = derived("DERIVED 2", target, content);
             Object sent = rule.takesClientKey() ? entry.verbatim() : null;
             Object stateless = rule.takesClientKey() ? entry.withoutState() : null;
             Fingerprint all = sent == null && stateless == null
@@ -207,7 +209,10 @@ public final class KeyFactory {
                             stateless == null ? null : derived("WITHOUT STATE", target, stateless),
                             key,
                             sent == null ? null : derived("VERBATIM", target, sent));
-            return new CallKey(KeyKind.DERIVED, key, all, caller.address() == null, caller, null, request);
+            Supplier<Digest> alone = request == null
+                    ? null
+                    : () -> hasher.digest(route(), entry.group(), "STEP", caller.identity(), content);
+            return new CallKey(KeyKind.DERIVED, key, all, caller.address() == null, caller, null, request, alone);
         }
 
         private Digest derived(String kind, @Nullable Object target, @Nullable Object content) {

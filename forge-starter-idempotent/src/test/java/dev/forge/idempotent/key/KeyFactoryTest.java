@@ -288,6 +288,16 @@ class KeyFactoryTest {
     }
 
     @Test
+    void runKnowsAStepByItsUserAndArgumentsAlone() {
+        CallKey first = derived(Http.of(null, "cookie", "sid=1"));
+        assertThat(derived(new Http(null, Map.of("cookie", "sid=2"), "10.0.0.2", "POST /b"))
+                        .inRun())
+                .isEqualTo(first.inRun());
+        assertThat(derived(Http.of("a")).inRun()).isNotEqualTo(first.inRun());
+        assertThat(derived(null).inRun()).isEqualTo(derived(null).digest());
+    }
+
+    @Test
     void stepHasOneKeyInPlaceOfItsDerivedOnes() {
         CallKey key = key(Http.of("a"), new Plain(5), new Routed("r", List.of(), null, "bytes"));
         CallKey step = key.withDigest(new Digest(1, 2));

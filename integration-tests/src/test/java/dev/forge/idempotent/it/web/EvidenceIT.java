@@ -192,6 +192,23 @@ class EvidenceIT extends WebTest {
     }
 
     @OnBothStacks
+    void retryWhoseRequestHasChangedNeverRepeatsAStep(Stack stack) {
+        String own = KEY + ": " + key;
+        assertThat(post(stack, "/step/" + key, own, "X-Token: 1").send().text()).isEqualTo("1");
+        assertThat(post(stack, "/step/" + key + "?try=2", own, "X-Token: 1")
+                        .send()
+                        .text())
+                .isEqualTo("1");
+        assertProblem(post(stack, "/step/" + key, own, "X-Token: 2").send(), 422, "conflict");
+        assertProblem(
+                post(stack, "/step/" + key, own, "X-Token: 1", "X-Tenant-Token: 2")
+                        .send(),
+                422,
+                "conflict");
+        assertThat(desk.runs()).isOne();
+    }
+
+    @OnBothStacks
     void callsThatHaveLostTheirCallersShareNoResult(Stack stack) {
         assertRan(post(stack, "/lost/" + key, "X-Token: ann").send());
         assertProblem(post(stack, "/lost/" + key, "X-Token: bob").send(), 422, "conflict");
