@@ -55,7 +55,9 @@ public final class FutureCall {
 
     /** Never blocks. The method starts, and the answer arrives, on the given executor. */
     static CompletableFuture<@Nullable Object> runOn(Executor resume, GuardedCall call, Invocation body) {
-        FutureCall future = new FutureCall(call, body, resume);
+        // The next step begins on the thread of this answer, and must find the same caller after a run as after a
+        // replay.
+        FutureCall future = new FutureCall(call, body, call.calls.carryingContext(resume));
         future.after(call.claim(true), call.calls.carryingContext(resume));
         return future.answer;
     }

@@ -5,6 +5,7 @@ import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.call.transaction.UncommittedCalls;
+import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.engine.ClaimRequest;
 import dev.forge.idempotent.engine.ClaimResult;
 import dev.forge.idempotent.engine.GroupAttempt;
@@ -276,7 +277,8 @@ public final class GuardedCall implements Call {
         if (entry.answersDoubleClicks() && key.kind() == KeyKind.DERIVED) {
             return Judge.ofSecondClick(met, key, sharedBy);
         }
-        Decision decision = Judge.judge(met, key, mode, heldHere, ofEarlierAttempt, sharedBy);
+        CallKey asking = lineage.isPrivate() ? key.withCaller(Caller.NOBODY) : key;
+        Decision decision = Judge.judge(met, asking, mode, heldHere, ofEarlierAttempt, sharedBy);
         if (decision instanceof Decision.Refuse refuse && refuse.error() == ErrorCode.CONFLICT) {
             Optional.ofNullable(Judge.doubt(record, key, sharedBy))
                     .ifPresent(doubt -> calls.results().warnOfStranger(operation, doubt));

@@ -114,4 +114,12 @@ final class Lineage {
         // A step's own key is shared outside its run too, so the run can only make it easier to get the result.
         return own == KeyKind.DERIVED || !ofRun.isGuessable() ? ofRun : own;
     }
+
+    /** Whether its key belongs to a call that is still going on, whose advice may retry it. No other user can meet that key. */
+    boolean isPrivate() {
+        return run != null
+                && hasRunsKey()
+                && run.origin() instanceof Run.OfCalls of
+                && (!run.isRetry() || of.calls().get(0).lineage.isPrivate());
+    }
 }

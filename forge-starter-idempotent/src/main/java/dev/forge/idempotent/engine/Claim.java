@@ -278,8 +278,8 @@ public final class Claim implements ClaimResult {
     /** The record to answer with if the thread that holds this claim asks for the same key again, as in a recursion. */
     Optional<StoredRecord> heldHere() {
         return holder == Thread.currentThread() && isRunning()
-                ? Optional.of(
-                        new StoredRecord(KeyState.DONE, running.owner(), request.fingerprint(), null, provisional))
+                ? Optional.of(new StoredRecord(
+                        KeyState.DONE, running.owner(), request.fingerprint(), request.parent(), provisional))
                 : Optional.empty();
     }
 

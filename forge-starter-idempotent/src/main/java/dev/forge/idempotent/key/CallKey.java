@@ -51,6 +51,10 @@ public record CallKey(
         return new CallKey(kind, other, Fingerprint.NONE, replayable, caller, token, request);
     }
 
+    public CallKey withCaller(Caller other) {
+        return new CallKey(kind, digest, fingerprint, replayable, other, token, request);
+    }
+
     /** The second key that a derived one has if it was made of a request's body: that of the very bytes. */
     public @Nullable Digest verbatim() {
         return kind == KeyKind.DERIVED ? fingerprint.verbatim() : null;

@@ -8,6 +8,7 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeySource;
 import dev.forge.idempotent.Scope;
+import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.caller.CallerFinder;
 import dev.forge.idempotent.codec.hash.Hasher;
 import dev.forge.idempotent.spi.Digest;
@@ -300,6 +301,9 @@ class KeyFactoryTest {
     @Test
     void stepHasOneKeyInPlaceOfItsDerivedOnes() {
         CallKey key = key(Http.of("a"), new Plain(5), new Routed("r", List.of(), null, "bytes"));
+        assertThat(key.withCaller(Caller.NOBODY))
+                .extracting(CallKey::digest, CallKey::caller)
+                .containsExactly(key.digest(), Caller.NOBODY);
         CallKey step = key.withDigest(new Digest(1, 2));
         assertThat(step.digest()).isEqualTo(new Digest(1, 2));
         assertThat(step.verbatim()).isNull();

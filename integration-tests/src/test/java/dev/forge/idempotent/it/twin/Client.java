@@ -2,7 +2,9 @@ package dev.forge.idempotent.it.twin;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.forge.idempotent.it.twin.Program.Entry;
 import dev.forge.idempotent.it.twin.Program.Fault;
+import dev.forge.idempotent.it.twin.Program.KeyKind;
 import dev.forge.idempotent.it.twin.Program.Retry;
 import dev.forge.idempotent.it.twin.Program.Sequel;
 import java.time.Duration;
@@ -21,10 +23,12 @@ final class Client {
 
     private static final int MAX_RUNS = 100;
 
+    private static final String CONFLICT = "conflict";
+
     static final String TRIPPED = "tripped";
 
     /** What a call ends with if one of its steps is a duplicate. It must not be {@code duplicate}, since the call is none. */
-    static final String STEP_REFUSED = "conflict";
+    static final String STEP_REFUSED = CONFLICT;
 
     static final String CANCELLED = "cancelled";
     private static final String IN_PROGRESS = "in_progress";
@@ -67,7 +71,9 @@ final class Client {
     /** Whether a client may be told this in place of the unguarded twin's answer. */
     static boolean mayDiffer(String answer, Program program, Part part, boolean isFirstOperation) {
         Set<String> refusals = Set.of(IN_PROGRESS, DUPLICATE);
-        if (part == Part.DUPLICATES && refusals.contains(answer)) {
+        // Calls from threads that know no caller may be those of two users, and so share no result under a derived key.
+        boolean mayBeStranger = program.entry() == Entry.SERVICE && program.key() == KeyKind.REPLAYING;
+        if (part == Part.DUPLICATES && (refusals.contains(answer) || (mayBeStranger && answer.equals(CONFLICT)))) {
             return true;
         }
         if (!isFirstOperation || program.faultIsFinal()) {

@@ -60,6 +60,12 @@ final class Generator {
             place.add(random.nextInt(place.size() + 1), new Step.Trip(oneOf(1, 1, 1, 2)));
         }
         Retry retry = retry(entry, style, key, transaction, fault);
+        // A step on Reactor's pool may have lost its user, so it is refused an earlier call's result under a derived
+        // key.
+        boolean derived = key == KeyKind.DEFAULT || key == KeyKind.REPLAYING;
+        if (entry == Entry.SERVICE && style == Style.MONO && derived && retry == Retry.SENDER && changesThread(steps)) {
+            key = KeyKind.BUSINESS;
+        }
         boolean succeeds = fault == Fault.NONE || retry != Retry.NONE;
         Sequel sequel = oneOf(
                 Sequel.NONE,
@@ -120,6 +126,12 @@ final class Generator {
                     steps(depth + 1, isSequential && !forks, mayFork)));
         }
         return steps;
+    }
+
+    private static boolean changesThread(List<Step> steps) {
+        return steps.stream()
+                .anyMatch(step ->
+                        step instanceof Step.Call call && (call.where() != Where.HERE || changesThread(call.steps())));
     }
 
     @SafeVarargs

@@ -8,6 +8,7 @@ import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Http;
 import dev.forge.idempotent.it.twin.Program.Entry;
 import dev.forge.idempotent.it.twin.Program.KeyKind;
+import dev.forge.idempotent.it.twin.Program.Retry;
 import dev.forge.idempotent.it.twin.Program.Transaction;
 import java.lang.reflect.Method;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -17,6 +18,7 @@ import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import org.springframework.boot.convert.DurationStyle;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.scheduling.SchedulingAwareRunnable;
 import org.springframework.util.ReflectionUtils;
 import reactor.core.publisher.Mono;
 
@@ -115,8 +117,17 @@ final class Sender {
             trial.beforeCallersCommit();
             return result;
         });
+        // A thread that may have lost its user is refused the results of an earlier call's steps, under a derived key.
+        Executor caller = program.retry() == Retry.SENDER ? task -> CALLERS.execute(new Job(task)) : CALLERS;
         return CompletableFuture.supplyAsync(
-                program.transaction() == Transaction.AROUND ? inTransaction : call, CALLERS);
+                program.transaction() == Transaction.AROUND ? inTransaction : call, caller);
+    }
+
+    private record Job(Runnable task) implements SchedulingAwareRunnable {
+        @Override
+        public void run() {
+            task.run();
+        }
     }
 
     private String execute(App instance, String order) {
