@@ -204,7 +204,8 @@ public final class Execution extends Completion {
         if (transaction.isOpenOnThisThread()) {
             // A repeat within the same transaction would otherwise wait for a commit that cannot come before it ends.
             keys.hold(result);
-        } else if (call.uncommitted != null) {
+        }
+        if (call.uncommitted != null) {
             call.uncommitted.add(call.digest(), call.recordOf(result), transaction.stage());
         }
         return transaction.stage().then(outcome -> end(outcome, result));

@@ -4,6 +4,7 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.call.transaction.TransactionTracker;
 import dev.forge.idempotent.call.transaction.UncommittedCalls;
 import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.engine.ClaimRequest;
@@ -62,7 +63,7 @@ public final class GuardedCall implements Call {
     /** A step's derived key is replaced by its run's own when it is claimed. */
     volatile CallKey key;
 
-    /** Null unless the call is made in a reactive transaction. */
+    /** Null unless the call is made in a reactive transaction, or is a step in a blocking one. */
     volatile @Nullable UncommittedCalls uncommitted;
 
     private final CallKey plainKey;
@@ -148,6 +149,12 @@ public final class GuardedCall implements Call {
 
     private CompletableFuture<ClaimResult> claim(Policy policy) {
         report.expire = policy.expire();
+        if (uncommitted == null
+                && within != null
+                && lineage.hasRunsKey()
+                && TransactionTracker.isAnyOpenOnThisThread()) {
+            uncommitted = within.uncommitted();
+        }
         return lineage.claim(policy.failClosed(), inRun -> {
             key = inRun;
             return claimKeys(policy);

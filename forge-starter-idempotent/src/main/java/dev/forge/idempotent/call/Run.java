@@ -1,6 +1,7 @@
 package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.Mode;
+import dev.forge.idempotent.call.transaction.UncommittedCalls;
 import dev.forge.idempotent.caller.Parent;
 import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.key.CallKey;
@@ -48,6 +49,7 @@ public final class Run {
     private @Nullable Digest idOfMessage;
     private @Nullable Digest idOfBatch;
     private @Nullable CompletableFuture<?> undone;
+    private @Nullable UncommittedCalls uncommitted;
     private boolean onThread;
 
     Run(CallFactory calls, Origin origin) {
@@ -201,6 +203,18 @@ public final class Run {
         onThread = now;
         if (marker != null) {
             marker.setOnThread(now);
+        }
+    }
+
+    /** That of the outermost run, since the runs inside it are made anew when advice retries it. */
+    UncommittedCalls uncommitted() {
+        Run outer = origin instanceof OfCalls of ? of.calls().get(0).within : null;
+        if (outer != null) {
+            return outer.uncommitted();
+        }
+        synchronized (this) {
+            uncommitted = uncommitted != null ? uncommitted : new UncommittedCalls();
+            return uncommitted;
         }
     }
 

@@ -9,9 +9,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls that have succeeded in one reactive transaction, and whose keys still wait for its commit. A repeat in that
- * transaction is answered from here, since the commit cannot come while it waits. A blocking transaction needs no such list,
- * because the engine knows it by its thread.
+ * The calls that have succeeded in one transaction, and whose keys still wait for its commit. A repeat in that transaction
+ * is answered from here, since the commit cannot come while it waits. The engine does the same by the asking thread, but a
+ * reactive transaction has none, and a step that must first learn its run's id asks from another.
  */
 public final class UncommittedCalls {
 
