@@ -55,11 +55,11 @@ record ReleasedKeys(
 
     /** Those that the call does not claim anyway. A step claims none of its derived keys. */
     private List<Lookup> lookups() {
-        boolean claimsPlainKey = run == null || today.kind() != KeyKind.DERIVED;
+        List<Digest> claimed = run == null || today.kind() != KeyKind.DERIVED ? today.digests() : List.of();
         List<Lookup> all = new ArrayList<>(2);
         for (ReleasedKey format : formats) {
             for (Lookup each : format.lookups(run, place)) {
-                if (!claimsPlainKey || !today.digests().contains(each.key())) {
+                if (!claimed.contains(each.key())) {
                     all.add(each);
                 }
             }

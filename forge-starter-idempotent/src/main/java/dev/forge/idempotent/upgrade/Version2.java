@@ -13,6 +13,7 @@ import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import dev.forge.idempotent.web.HandlerEntry;
 import dev.forge.idempotent.web.RequestView;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -89,15 +90,19 @@ final class Version2 extends ReleasedKey {
             return List.of();
         }
         if (run == null || own.kind() != KeyKind.DERIVED) {
-            return Stream.concat(under(own, this::wrote), Stream.ofNullable(ofResource(own)))
-                    .toList();
+            List<Lookup> all = under(own, this::wrote);
+            Lookup resource = ofResource(own);
+            if (resource != null) {
+                all.add(resource);
+            }
+            return all;
         }
         Outer outer = outer(run);
         if (outer == null || (place > 0 && outer.items() == null)) {
             return List.of();
         }
         if (!outer.owns()) {
-            return under(own, record -> wrote(record) && isOfRun(record, run)).toList();
+            return under(own, record -> wrote(record) && isOfRun(record, run));
         }
         Digest byValues = outer.items() == null
                 ? ofParent(List.of(outer.byValues(), own.key()))
@@ -105,12 +110,16 @@ final class Version2 extends ReleasedKey {
         Digest byBytes = outer.byBytes() == null ? null : ofParent(List.of(outer.byBytes(), own.key()));
         Digests asStep = new Digests(KeyKind.DERIVED, byValues, byBytes);
         owned = asStep;
-        return under(asStep, this::wrote).toList();
+        return under(asStep, this::wrote);
     }
 
-    private static Stream<Lookup> under(Digests keys, Predicate<StoredRecord> isOfCall) {
-        return Stream.concat(Stream.of(keys.key()), Stream.ofNullable(keys.verbatim()))
-                .map(key -> new Lookup(key, isOfCall));
+    private static List<Lookup> under(Digests keys, Predicate<StoredRecord> isOfCall) {
+        List<Lookup> all = new ArrayList<>(3);
+        all.add(new Lookup(keys.key(), isOfCall));
+        if (keys.verbatim() != null) {
+            all.add(new Lookup(keys.verbatim(), isOfCall));
+        }
+        return all;
     }
 
     /** Such a request kept its own key for a second alone. Its resource's record named it after that. */
