@@ -29,7 +29,7 @@ final class CallSuite {
                             "calls/s",
                             side -> firstCalls(bench, Load.of(threads), side))
                     .reference("one command", () -> firstCalls(bench, Load.of(threads), bench.oneCommand::pay))
-                    .warmUps(threads == 64 ? 8 : 1)
+                    .warmUps(threads == 64 ? 4 : 1)
                     .run();
         }
         turns(bench, "duplicates, 64 threads", "calls/s", side -> duplicates(bench, side))

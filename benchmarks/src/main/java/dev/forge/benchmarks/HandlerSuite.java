@@ -49,7 +49,7 @@ final class HandlerSuite {
                     .side("keyed, later", () -> bench.later(() -> keyed.first(connections)))
                     .reference("baseline", () -> baseline.first(connections))
                     .reference("one command", () -> oneCommand.first(connections))
-                    .warmUps(connections == LOAD ? 12 : 1)
+                    .warmUps(connections == LOAD ? 6 : 1)
                     .run();
         }
         System.out.printf(
@@ -76,7 +76,7 @@ final class HandlerSuite {
                     .side("refused", () -> bare.repeated(LOAD, Answer.REFUSED))
                     .side("replayed", () -> keyed.repeated(LOAD, Answer.REPLAYED))
                     .reference("baseline", () -> baseline.first(LOAD))
-                    .warmUps(6)
+                    .warmUps(3)
                     .run();
             System.out.printf(
                     "  - dry run: %s; with a step: %s; form: %s; token and form: %s%n",

@@ -2,6 +2,8 @@ package dev.forge.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.CompilationMXBean;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -20,6 +22,8 @@ import java.util.stream.IntStream;
 final class Turns {
 
     private static final int ROUNDS = Integer.getInteger("rounds", 7);
+
+    private static final int MAX_WARM_UPS = 40;
 
     /** Picks turns by their title and side, as for a profile. */
     private static final Pattern ONLY = Pattern.compile(System.getProperty("only", ""));
@@ -65,10 +69,11 @@ final class Turns {
         List<String> picked = sides.keySet().stream()
                 .filter(name -> ONLY.matcher(title + ": " + name).find())
                 .toList();
-        for (int round = -warmUps; round < rounds; round++) {
+        warmUp(picked);
+        for (int round = 0; round < rounds; round++) {
             for (int turn = 0; turn < picked.size(); turn++) {
                 String name = picked.get(Math.floorMod(turn + round, picked.size()));
-                requireNonNull(figures.get(name))[Math.max(round, 0)] =
+                requireNonNull(figures.get(name))[round] =
                         requireNonNull(sides.get(name)).call();
             }
         }
@@ -86,6 +91,21 @@ final class Turns {
             System.out.println(line);
         }
         return figures.values().stream().mapToDouble(Turns::median).toArray();
+    }
+
+    /** Goes on past the least number of rounds while the JIT compiler is busy for more than a tenth of the time. */
+    private void warmUp(List<String> picked) throws Exception {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        boolean compiling = true;
+        for (int round = 0; round < warmUps || (compiling && round < MAX_WARM_UPS); round++) {
+            long compiled = compiler.getTotalCompilationTime();
+            long started = System.nanoTime();
+            for (String name : picked) {
+                requireNonNull(sides.get(name)).call();
+            }
+            long millis = (System.nanoTime() - started) / 1_000_000;
+            compiling = 10 * (compiler.getTotalCompilationTime() - compiled) > millis;
+        }
     }
 
     private static String ratio(double[] own, double[] other) {
