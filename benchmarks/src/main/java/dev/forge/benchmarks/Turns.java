@@ -2,8 +2,8 @@ package dev.forge.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
-import java.lang.management.ManagementFactory;
 import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
 
 /** Reads a request's headers, cookies and query for what they say of its sender. */
@@ -32,7 +32,9 @@ public final class RequestHeaders {
     }
 
     static List<String> lowerCase(List<String> names) {
-        return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
+        List<String> lower = new ArrayList<>(names);
+        lower.replaceAll(name -> name.toLowerCase(Locale.ROOT));
+        return lower;
     }
 
     /** The headers with these names, and those whose names pass the test. One that is blank counts as absent. */
@@ -119,16 +121,21 @@ public final class RequestHeaders {
     /** Without ports, and without addresses, which a load balancer gives to each of its targets. */
     private List<String> hostNames() {
         List<String> hosts = new ArrayList<>();
-        Stream.ofNullable(request.host()).forEach(hosts::add);
+        String own = request.host();
+        if (own != null) {
+            hosts.add(own);
+        }
         details.headers("x-forwarded-host")
                 .forEach(line -> hosts.addAll(List.of(StringUtils.tokenizeToStringArray(line, ","))));
         details.headers("forwarded")
                 .forEach(line -> FORWARDED_HOST.matcher(line).results().forEach(host -> hosts.add(host.group(1))));
-        return hosts.stream()
-                .map(host -> HOST_NAME.matcher(host.toLowerCase(Locale.ROOT)))
-                .filter(host -> host.matches())
-                .map(host -> host.group(2))
-                .distinct()
-                .toList();
+        List<String> names = new ArrayList<>(1);
+        for (String host : hosts) {
+            Matcher name = HOST_NAME.matcher(host.toLowerCase(Locale.ROOT));
+            if (name.matches() && !names.contains(name.group(2))) {
+                names.add(name.group(2));
+            }
+        }
+        return names;
     }
 }

@@ -118,9 +118,13 @@ record ReleasedCallers(@Nullable CallerResolver resolver, List<String> idHeaders
 
     private static @Nullable Map<String, List<String>> headers(Request request, Stream<String> names) {
         Map<String, List<String>> found = new TreeMap<>();
-        names.map(name -> name.toLowerCase(Locale.ROOT))
-                .filter(name -> request.headers(name).stream().anyMatch(StringUtils::hasText))
-                .forEach(name -> found.put(name, request.headers(name)));
+        names.forEach(given -> {
+            String name = given.toLowerCase(Locale.ROOT);
+            List<String> values = request.headers(name);
+            if (!values.isEmpty() && values.stream().anyMatch(StringUtils::hasText)) {
+                found.put(name, values);
+            }
+        });
         return found.isEmpty() ? null : found;
     }
 }
