@@ -33,8 +33,10 @@ class TortureIT {
 
     static final boolean CLUSTER = "cluster".equals(System.getProperty("torture.redis"));
 
-    private static final List<Fault> DECK =
-            Stream.of(Fault.values()).filter(Fault::applies).toList();
+    private static final List<Fault> DECK = Stream.of(Fault.values())
+            .filter(Fault::applies)
+            .filter(fault -> fault.name().matches(System.getProperty("torture.only", ".*")))
+            .toList();
     private static final int OPERATIONS = Integer.getInteger("torture.operations", 1_600);
     private static final int FAULTS = Integer.getInteger("torture.faults", DECK.size());
     private static final long SEED = Long.getLong("torture.seed", 1);

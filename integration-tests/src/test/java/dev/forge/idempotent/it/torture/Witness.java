@@ -31,6 +31,7 @@ final class Witness implements BeanPostProcessor, MethodInterceptor {
     private final Map<Long, Long> leaseEnds = new ConcurrentHashMap<>();
     private final Set<Long> unansweredClaims = ConcurrentHashMap.newKeySet();
     private final Set<Long> confirmed = ConcurrentHashMap.newKeySet();
+    private final Map<Digest, Long> owners = new ConcurrentHashMap<>();
     private volatile RecordStore store;
 
     @Override
@@ -53,6 +54,18 @@ final class Witness implements BeanPostProcessor, MethodInterceptor {
     @Override
     public Object invoke(MethodInvocation call) throws Throwable {
         Object[] arguments = call.getArguments();
+        if (call.getMethod().getName().equals("read")
+                && arguments[0] instanceof Digest key
+                && owners.containsKey(key)) {
+            // A write-back reads first, and does not write over another call's finished record.
+            return ((CompletableFuture<?>) call.proceed()).whenComplete((found, failure) -> {
+                if (found instanceof Optional<?> there
+                        && there.orElse(null) instanceof StoredRecord record
+                        && record.owner() != owners.get(key)) {
+                    System.out.println(RIVAL + System.currentTimeMillis() + " " + key);
+                }
+            });
+        }
         if (arguments.length < 2
                 || !(arguments[0] instanceof Digest key)
                 || !(arguments[1] instanceof StoredRecord own)) {
@@ -82,6 +95,7 @@ final class Witness implements BeanPostProcessor, MethodInterceptor {
                 }
             } else if (command.equals("complete")) {
                 confirmed.add(owner);
+                owners.put(key, owner);
             } else if (command.equals("renew") || (command.equals("claim") && won(answer, own))) {
                 leaseEnds.put(owner, sent + ((Duration) arguments[2]).toNanos());
             }
