@@ -73,7 +73,7 @@
     <!-- JaCoCo puts its agent here. -->
     <argLine/>
     <!-- Tests are short, so start-up time counts for more than peak speed. -->
-    <test.jvm.flags>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.flags>
+    <test.jvm.flags>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC</test.jvm.flags>
   </properties>
 
   <dependencyManagement>

@@ -132,7 +132,8 @@ class DubboIT {
             }
             assertThat(forking.debit(account, 5)).isEqualTo(account + " #" + call);
         }
-        Journal.waitUntil(() -> LEFT.size() == 60);
+        // The call returns with its first fork, so nothing says whether the other is sent.
+        Journal.waitUntil(() -> ARRIVED.size() > 30 && LEFT.size() == ARRIVED.size());
         assertThat(Journal.effects()).hasSize(30);
     }
 

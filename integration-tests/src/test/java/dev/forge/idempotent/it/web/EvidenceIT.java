@@ -172,7 +172,12 @@ class EvidenceIT extends WebTest {
 
     @OnBothStacks
     void rowOfTheLedgerNeedsTheSameEvidence(Stack stack) {
-        assertPrivate(post(stack, "/ledger/" + key, "X-Who: ann"), post(stack, "/ledger/" + key, "X-Who: bob"));
+        Response first = post(stack, "/ledger/" + key, "X-Who: ann").send();
+        assertProblem(post(stack, "/ledger/" + key, "X-Who: bob").send(), 422, "conflict");
+        Response again = post(stack, "/ledger/" + key, "X-Who: ann").send();
+
+        assertThat(again.header("Idempotent-Replayed")).isEqualTo("true");
+        assertThat(again.bytes()).isEqualTo(first.bytes());
         assertThat(desk.runs()).isOne();
     }
 
