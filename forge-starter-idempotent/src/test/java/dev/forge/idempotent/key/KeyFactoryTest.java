@@ -28,32 +28,6 @@ class KeyFactoryTest {
 
     private static final EntryPoint PLAIN = new EntryPoint() {};
 
-    private record Http(String user, Map<String, String> sent, String address, Object target) implements Request {
-        static Http of(String user, String... header) {
-            return new Http(user, header.length == 0 ? Map.of() : Map.of(header[0], header[1]), "10.0.0.1", "POST /a");
-        }
-
-        @Override
-        public Principal principal() {
-            return user == null ? null : () -> user;
-        }
-
-        @Override
-        public List<String> headers(String name) {
-            return Stream.ofNullable(sent.get(name)).toList();
-        }
-
-        @Override
-        public List<String> headerNames() {
-            return List.copyOf(sent.keySet());
-        }
-
-        @Override
-        public Object attribute(String name) {
-            return sent.get(name);
-        }
-    }
-
     private record Sent(List<String> clientKeys, String token, Object messageId, String group) implements EntryPoint {
         static Sent key(String key) {
             return new Sent(List.of(key), key, null, null);

@@ -8,6 +8,7 @@ import dev.forge.idempotent.Scope;
 import dev.forge.idempotent.call.Operation;
 import dev.forge.idempotent.caller.CallerFinder;
 import dev.forge.idempotent.codec.hash.Hasher;
+import dev.forge.idempotent.key.Http;
 import dev.forge.idempotent.key.KeyFactory;
 import dev.forge.idempotent.key.KeyInputs;
 import dev.forge.idempotent.key.KeyRule;
@@ -15,7 +16,6 @@ import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
-import java.security.Principal;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,28 +24,6 @@ import org.junit.jupiter.api.Test;
 
 /** The digests that the released commits made of these calls. */
 class ReleasedKeysTest {
-
-    private record Http(String user, Map<String, String> sent) implements Request {
-        @Override
-        public Principal principal() {
-            return user == null ? null : () -> user;
-        }
-
-        @Override
-        public List<String> headers(String name) {
-            return Stream.ofNullable(sent.get(name)).toList();
-        }
-
-        @Override
-        public List<String> headerNames() {
-            return List.copyOf(sent.keySet());
-        }
-
-        @Override
-        public Object target() {
-            return "POST /a";
-        }
-    }
 
     private record Sent(
             Request request,

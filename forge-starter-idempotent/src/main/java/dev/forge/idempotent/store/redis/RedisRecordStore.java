@@ -165,15 +165,17 @@ final class RedisRecordStore implements RecordStore {
 
     @Override
     public CompletableFuture<Boolean> forget(Digest key) {
-        return links.breaker().ask(new RedisRequest(Script.FORGET, key(key))).thenApply(forgotten -> forgotten != null);
+        return forget(new RedisRequest(Script.FORGET, key(key)));
     }
 
     @Override
     public CompletableFuture<Boolean> forget(Digest key, long owner) {
         byte[] bytes = ByteBuffer.allocate(Long.BYTES).putLong(owner).array();
-        return links.breaker()
-                .ask(new RedisRequest(Script.FORGET, key(key), bytes))
-                .thenApply(forgotten -> forgotten != null);
+        return forget(new RedisRequest(Script.FORGET, key(key), bytes));
+    }
+
+    private CompletableFuture<Boolean> forget(RedisRequest request) {
+        return links.breaker().ask(request).thenApply(forgotten -> forgotten != null);
     }
 
     private CompletableFuture<Held> send(RedisRequest request, byte[] own) {
