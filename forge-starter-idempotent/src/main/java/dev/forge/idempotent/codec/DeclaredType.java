@@ -32,7 +32,11 @@ final class DeclaredType {
         }
     }
 
-    private record Usual(Class<?> runtime, Writer writer) {}
+    /** The first few runtime classes, which are found sooner in a chain than in a map. */
+    private record Usual(
+            Class<?> runtime, Writer writer, @Nullable Usual next) {}
+
+    private static final int FEW_CLASSES = 4;
 
     private final GenericType type;
     private final Class<?> boxed;
@@ -183,8 +187,10 @@ final class DeclaredType {
 
     Writer writer(Class<?> runtime) {
         Usual first = usual;
-        if (first != null && first.runtime == runtime) {
-            return first.writer;
+        for (Usual known = first; known != null; known = known.next) {
+            if (known.runtime == runtime) {
+                return known.writer;
+            }
         }
         Writer writer = writers.get(runtime);
         if (writer == null) {
@@ -193,7 +199,7 @@ final class DeclaredType {
             }
             writer = WriterChoice.of(this, runtime);
             writers.put(runtime, writer);
-            usual = first != null ? first : new Usual(runtime, writer);
+            usual = writers.size() <= FEW_CLASSES ? new Usual(runtime, writer, first) : first;
         }
         return writer;
     }

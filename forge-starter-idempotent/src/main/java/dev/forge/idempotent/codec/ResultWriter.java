@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -172,7 +171,7 @@ final class ResultWriter {
     void array(DeclaredType declared, Object array) {
         out.tag(ResultTag.ARRAY);
         for (int i = 0, length = Array.getLength(array); i < length; i++) {
-            element(declared.element(), Array.get(array, i));
+            element(declared.element(), Array.get(array, i), false);
         }
         out.tag(ResultTag.END);
     }
@@ -199,31 +198,29 @@ final class ResultWriter {
 
     void elements(DeclaredType declared, Object container) {
         DeclaredType element = declared.element();
+        boolean sorted = purpose != Purpose.STORING && (container instanceof Map || container instanceof Set);
+        int first = sorted ? out.bound() : 0;
         if (container instanceof Map<?, ?> map) {
             needsTrial |= !Types.isJdk(map.getClass());
-            each(map.entrySet(), entry -> {
-                element(declared.key(), entry.getKey());
-                element(element, entry.getValue());
-            });
+            DeclaredType key = declared.key();
+            for (Map.Entry<?, ?> entry : map.entrySet()) {
+                element(key, entry.getKey(), false);
+                element(element, entry.getValue(), sorted);
+            }
         } else {
-            each((Collection<?>) container, item -> element(element, item));
+            ((Collection<?>) container).forEach(item -> element(element, item, sorted));
         }
-        out.tag(ResultTag.END);
+        (sorted ? out.sortFrom(first) : out).tag(ResultTag.END);
     }
 
-    private <T> void each(Collection<T> items, Consumer<T> write) {
-        if (purpose != Purpose.STORING && items instanceof Set) {
-            out.unordered(items, write);
-        } else {
-            items.forEach(write);
-        }
-    }
-
-    private void element(DeclaredType declared, @Nullable Object item) {
+    private void element(DeclaredType declared, @Nullable Object item, boolean endsSortedItem) {
         try {
             value(declared, item);
         } catch (CodecException refusal) {
             throw refusal.under("[*]");
+        }
+        if (endsSortedItem) {
+            out.bound();
         }
     }
 }

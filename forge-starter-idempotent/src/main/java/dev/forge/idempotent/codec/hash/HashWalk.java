@@ -2,6 +2,7 @@ package dev.forge.idempotent.codec.hash;
 
 import dev.forge.idempotent.codec.value.ClassLayout;
 import dev.forge.idempotent.codec.value.CodecException;
+import dev.forge.idempotent.codec.value.Decimals;
 import dev.forge.idempotent.codec.value.Output;
 import dev.forge.idempotent.codec.value.Scalar;
 import dev.forge.idempotent.spi.Digest;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /**
  * One run of the hasher. It writes values in a form that could be parsed back, so different values
@@ -66,6 +68,8 @@ final class HashWalk {
     private @Nullable IdentityHashMap<Object, Digest> folded;
     private @Nullable IdentityHashMap<Object, Object> onCycles;
     private long rewritten;
+    private @Nullable Class<?> lastType;
+    private @Nullable HashPlan lastPlan;
 
     HashWalk(ClassValue<HashPlan> plans) {
         this.plans = plans;
@@ -94,7 +98,8 @@ final class HashWalk {
             Scalar.writeText(out, text);
             return true;
         }
-        Digest known = folded == null ? null : folded.get(value);
+        // To look a number up would take longer than to write it.
+        Digest known = folded == null || value instanceof Number ? null : folded.get(value);
         if (known != null) {
             write(FOLDED, known);
             return true;
@@ -108,7 +113,7 @@ final class HashWalk {
 
     private boolean viewed(Object original) {
         Object value = original;
-        HashPlan plan = plans.get(value.getClass());
+        HashPlan plan = planOf(value.getClass());
         for (int views = 0; ; views++) {
             Function<Object, @Nullable Object> view = plan.view();
             Object standIn = view == null ? value : view.apply(value);
@@ -120,7 +125,7 @@ final class HashWalk {
             }
             checkDepth(views, original);
             value = standIn;
-            plan = plans.get(value.getClass());
+            plan = planOf(value.getClass());
         }
         int start = out.size();
         boolean onCycle = false;
@@ -133,6 +138,17 @@ final class HashWalk {
             fold(start, onCycle ? null : original);
         }
         return true;
+    }
+
+    /** The items of a collection are mostly of one class. */
+    private HashPlan planOf(Class<?> type) {
+        HashPlan plan = lastPlan;
+        if (plan == null || type != lastType) {
+            plan = plans.get(type);
+            lastPlan = plan;
+            lastType = type;
+        }
+        return plan;
     }
 
     /** Writes a value that holds others, and returns whether it is on a cycle. */
@@ -211,17 +227,23 @@ final class HashWalk {
         out.tag(CONSTANT).fixed(type, 8).text(constant.name());
     }
 
-    /** Drops the zeros from the text, because {@code stripTrailingZeros} takes quadratic time. */
+    /** Drops the zeros itself, because {@code stripTrailingZeros} takes quadratic time. */
     void decimal(BigDecimal value) {
-        String digits = value.precision() <= 18
-                ? Long.toString(value.unscaledValue().longValue())
-                : value.unscaledValue().toString();
-        int end = digits.length();
-        while (end > 0 && digits.charAt(end - 1) == '0') {
-            end--;
+        out.tag(DECIMAL);
+        long exponent = -(long) value.scale();
+        if (value.signum() == 0) {
+            out.text("").signed(0);
+        } else if (Decimals.fitsALong(value)) {
+            long digits = Decimals.unscaled(value);
+            for (; digits % 10 == 0; digits /= 10) {
+                exponent++;
+            }
+            out.digits(digits).signed(exponent);
+        } else {
+            String digits = value.unscaledValue().toString();
+            String kept = StringUtils.trimTrailingCharacter(digits, '0');
+            out.text(kept).signed(exponent + digits.length() - kept.length());
         }
-        long exponent = end == 0 ? 0 : (long) digits.length() - end - value.scale();
-        out.tag(DECIMAL).text(digits.substring(0, end)).signed(exponent);
     }
 
     void standIn(StandIn standIn) {
@@ -285,16 +307,22 @@ final class HashWalk {
     }
 
     void set(Set<?> items) {
-        out.tag(SET).unordered(items, item -> element(-1, item));
-        out.tag(END);
+        int first = out.tag(SET).bound();
+        for (Object item : items) {
+            element(-1, item);
+            out.bound();
+        }
+        out.sortFrom(first).tag(END);
     }
 
     void map(Map<?, ?> map) {
-        out.tag(MAP).unordered(map.entrySet(), entry -> {
+        int first = out.tag(MAP).bound();
+        for (Map.Entry<?, ?> entry : map.entrySet()) {
             element(-1, entry.getKey());
             element(-1, entry.getValue());
-        });
-        out.tag(END);
+            out.bound();
+        }
+        out.sortFrom(first).tag(END);
     }
 
     private void element(int index, @Nullable Object item) {

@@ -1,12 +1,15 @@
 package dev.forge.idempotent.codec.value;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
-import java.util.Collection;
-import java.util.function.Consumer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A growing buffer. Every item is self-delimiting, so different sequences of items give different bytes. */
 public final class Output {
@@ -16,9 +19,12 @@ public final class Output {
 
     private static final int CHARS_AT_A_TIME = 2048;
 
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+
     private final int limit;
     private byte[] bytes;
     private int size;
+    private @Nullable Spans spans;
 
     public Output(int limit) {
         this.limit = limit;
@@ -77,21 +83,39 @@ public final class Output {
     /** Writes UTF-16 units, because UTF-8 would turn every lone surrogate into the same byte. */
     public Output text(String text) {
         int length = text.length();
-        unsigned(length);
         if (length >= LONG_TEXT) {
-            return longText(text);
+            return unsigned(length).longText(text);
         }
-        reserve(length);
+        reserve(1 + length);
         byte[] target = bytes;
-        int start = size;
+        int start = size + 1;
+        target[size] = (byte) length;
         int ascii = 0;
-        for (; ascii < length && text.charAt(ascii) < 0x80; ascii++) {
-            target[start + ascii] = (byte) text.charAt(ascii);
+        for (char unit; ascii < length && (unit = text.charAt(ascii)) < 0x80; ascii++) {
+            target[start + ascii] = (byte) unit;
         }
-        size += ascii;
+        size = start + ascii;
         if (ascii < length) {
             units(text.toCharArray(), ascii, length, length - ascii);
         }
+        return this;
+    }
+
+    /** As {@link #text} of the number in decimal. */
+    public Output digits(long number) {
+        int length = number < 0 ? 2 : 1;
+        for (long rest = number / 10; rest != 0; rest /= 10) {
+            length++;
+        }
+        tag(length).reserve(length);
+        bytes[size] = '-';
+        size += length;
+        int at = size;
+        long rest = number;
+        do {
+            bytes[--at] = (byte) ('0' + Math.abs(rest % 10));
+            rest /= 10;
+        } while (rest != 0);
         return this;
     }
 
@@ -120,10 +144,10 @@ public final class Output {
      * @param left how many units the text has from the first of these on
      */
     private void units(char[] chars, int from, int to, int left) {
-        if (3 * (to - from) > bytes.length - size) {
-            expect(3L * left);
+        if (3 * (to - from) >= bytes.length - size) {
+            expect(3L * left + 1);
         }
-        if (3 * (to - from) > bytes.length - size) {
+        if (3 * (to - from) >= bytes.length - size) {
             for (int i = from; i < to; i++) {
                 unsigned(chars[i]);
             }
@@ -132,16 +156,17 @@ public final class Output {
         byte[] target = bytes;
         int next = size;
         for (int i = from; i < to; i++) {
-            int rest = chars[i];
-            if (rest >= 0x80) {
-                target[next++] = (byte) (rest | 0x80);
-                rest >>>= 7;
-                if (rest >= 0x80) {
-                    target[next++] = (byte) (rest | 0x80);
-                    rest >>>= 7;
-                }
+            int unit = chars[i];
+            // One store for each unit, whose spare bytes the next overwrites.
+            int groups = (unit & 0x7F) | (unit << 1 & 0x7F00) | (unit << 2 & 0x30000);
+            if (unit >= 0x4000) {
+                WORDS.set(target, next, groups | 0x8080);
+                next += 3;
+            } else {
+                int more = (0x7F - unit) >>> 31;
+                WORDS.set(target, next, groups | more << 7);
+                next += 1 + more;
             }
-            target[next++] = (byte) rest;
         }
         size = next;
     }
@@ -157,14 +182,19 @@ public final class Output {
         return this;
     }
 
-    /** Runs {@code write} for each item, then sorts what it wrote so that their order is lost. */
-    public <T> void unordered(Collection<T> items, Consumer<T> write) {
-        Spans spans = new Spans(size, items.size());
-        for (T item : items) {
-            write.accept(item);
-            spans.add(size);
-        }
-        spans.sort(bytes);
+    /**
+     * Marks the start of items whose order is to be lost, and then the end of each.
+     *
+     * @return at their start, what to give to {@link #sortFrom} at their end
+     */
+    public int bound() {
+        spans = spans != null ? spans : new Spans();
+        return spans.add(size);
+    }
+
+    public Output sortFrom(int firstBound) {
+        Objects.requireNonNull(spans).sort(bytes, firstBound);
+        return this;
     }
 
     /** Makes room for bytes that may come, as far as the limit allows. */
@@ -174,13 +204,17 @@ public final class Output {
 
     private void reserve(int more) {
         if (more > bytes.length - size) {
-            if (more > limit - size) {
-                throw new CodecException("it takes more than " + limit + " bytes")
-                        .withRemedy("Raise idempotent.max-result-size, or return less");
-            }
-            // A large blob and the checksum after it fill the array exactly, which saves a copy.
-            long wanted = Math.max(2L * bytes.length, (long) size + more + Integer.BYTES);
-            bytes = Arrays.copyOf(bytes, (int) Math.min(limit, wanted));
+            grow(more);
         }
+    }
+
+    private void grow(int more) {
+        if (more > limit - size) {
+            throw new CodecException("it takes more than " + limit + " bytes")
+                    .withRemedy("Raise idempotent.max-result-size, or return less");
+        }
+        // A large blob and the checksum after it fill the array exactly, which saves a copy.
+        long wanted = Math.max(2L * bytes.length, (long) size + more + Integer.BYTES);
+        bytes = Arrays.copyOf(bytes, (int) Math.min(limit, wanted));
     }
 }

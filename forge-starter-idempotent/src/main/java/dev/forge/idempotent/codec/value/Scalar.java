@@ -65,11 +65,7 @@ public record Scalar<T>(
         whole(24, Float.class, Float::floatToIntBits, n -> Float.intBitsToFloat((int) n));
         binary(25, Double.class, Scalar::writeDouble, Scalar::readDouble);
         binary(26, BigInteger.class, (o, v) -> o.blob(v.toByteArray()), in -> new BigInteger(in.blob()));
-        binary(
-                27,
-                BigDecimal.class,
-                (o, v) -> o.blob(v.unscaledValue().toByteArray()).signed(v.scale()),
-                in -> new BigDecimal(new BigInteger(in.blob()), in.signedInt()));
+        binary(27, BigDecimal.class, Decimals::write, in -> new BigDecimal(new BigInteger(in.blob()), in.signedInt()));
         binary(
                 28,
                 UUID.class,

@@ -6,55 +6,63 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * Sorts items that lie one after another in a buffer. No item may be a prefix of another. They are compared as
- * unsigned bytes, four at a time: numbers sort several times faster than arrays, and keys such as {@code account-17} share a long start.
+ * Sorts items that lie one after another in a buffer, as unsigned bytes. No item may be a prefix of another. They are
+ * compared four bytes at a time: numbers sort several times faster than arrays, and keys such as {@code account-17} share
+ * a long start. One instance serves all the collections of a value, since most are small and an allocation would be
+ * their main cost.
  */
 final class Spans {
 
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
 
     /** From here on a radix sort is the faster one. */
-    private static final int MANY = 200;
+    private static final int MANY = 100;
 
-    /** Each item is between the bound at its index and the next. */
-    private int[] bounds;
+    /** A stack, with the inner collections on top. Each item is between the bound at its index and the next. */
+    private int[] bounds = new int[16];
 
-    private int count;
+    private int top;
+    private long[] order = new long[8];
+    private byte[] unsorted = {};
 
-    Spans(int start, int expected) {
-        bounds = new int[expected + 1];
-        bounds[0] = start;
-    }
-
-    void add(int end) {
-        if (++count == bounds.length) {
-            bounds = Arrays.copyOf(bounds, 2 * count);
+    /** Adds the start of a collection or the end of an item, and returns its index. */
+    int add(int bound) {
+        if (top == bounds.length) {
+            bounds = Arrays.copyOf(bounds, 2 * top);
         }
-        bounds[count] = end;
+        bounds[top] = bound;
+        return top++;
     }
 
-    void sort(byte[] bytes) {
+    /** Sorts the items of the collection that starts at this index, and forgets them. */
+    void sort(byte[] bytes, int first) {
+        int count = top - first - 1;
+        top = first;
         if (count < 2) {
             return;
         }
-        long[] order = new long[count];
-        Arrays.setAll(order, index -> index);
-        sort(bytes, order, 0, count, 0);
-        int start = bounds[0];
-        byte[] written = Arrays.copyOfRange(bytes, start, bounds[count]);
-        int next = start;
-        for (long entry : order) {
-            int from = bounds[(int) entry];
-            int length = bounds[(int) entry + 1] - from;
-            System.arraycopy(written, from - start, bytes, next, length);
+        order = order.length >= count ? order : new long[count];
+        for (int i = 0; i < count; i++) {
+            order[i] = (long) first + i;
+        }
+        sort(bytes, 0, count, 0);
+        int start = bounds[first];
+        int size = bounds[first + count] - start;
+        unsorted = unsorted.length >= size ? unsorted : new byte[size];
+        System.arraycopy(bytes, start, unsorted, 0, size);
+        for (int i = 0, next = start; i < count; i++) {
+            int from = bounds[(int) order[i]];
+            int length = bounds[(int) order[i] + 1] - from;
+            System.arraycopy(unsorted, from - start, bytes, next, length);
             next += length;
         }
     }
 
-    /** Sorts items that are equal up to the depth. An entry is an item's next four bytes, and then its index. */
-    private void sort(byte[] bytes, long[] order, int from, int to, int equalFor) {
+    /** Sorts items that are equal up to a depth. An entry is an item's next four bytes, and then its index. */
+    private void sort(byte[] bytes, int from, int to, int equalFor) {
         int depth = equalFor;
-        do {
+        long differing = 0;
+        for (; differing == 0; depth += Integer.BYTES) {
             int first = (int) order[from];
             if (depth >= bounds[first + 1] - bounds[first]) {
                 return;
@@ -62,39 +70,30 @@ final class Spans {
             for (int i = from; i < to; i++) {
                 int index = (int) order[i];
                 order[i] = (long) (word(bytes, index, depth) ^ Integer.MIN_VALUE) << 32 | index;
+                differing |= (order[i] ^ order[from]) >>> 32;
             }
-            sortByWord(order, from, to);
-            depth += Integer.BYTES;
-        } while (order[from] >> 32 == order[to - 1] >> 32);
+        }
+        if (to - from < MANY) {
+            Arrays.sort(order, from, to);
+        } else {
+            for (int shift = 0; shift < Integer.SIZE; shift += Byte.SIZE) {
+                if ((byte) (differing >>> shift) != 0) {
+                    sortByByte(from, to, Integer.SIZE + shift);
+                }
+            }
+        }
         for (int start = from, end = from + 1; end <= to; end++) {
             if (end == to || order[end] >> 32 != order[start] >> 32) {
                 if (end - start > 1) {
-                    sort(bytes, order, start, end, depth);
+                    sort(bytes, start, end, depth);
                 }
                 start = end;
             }
         }
     }
 
-    /** Many entries take one pass for each byte in which their words differ. */
-    private static void sortByWord(long[] order, int from, int to) {
-        if (to - from < MANY) {
-            Arrays.sort(order, from, to);
-            return;
-        }
-        long differing = 0;
-        for (int i = from; i < to; i++) {
-            differing |= order[i] ^ order[from];
-        }
-        for (int shift = Integer.SIZE; shift < Long.SIZE; shift += Byte.SIZE) {
-            if ((byte) (differing >>> shift) != 0) {
-                sortByByte(order, from, to, shift);
-            }
-        }
-    }
-
     /** A counting sort, which keeps the order that the lower bytes have given. */
-    private static void sortByByte(long[] order, int from, int to, int shift) {
+    private void sortByByte(int from, int to, int shift) {
         long[] entries = Arrays.copyOfRange(order, from, to);
         int[] next = new int[257];
         next[0] = from;

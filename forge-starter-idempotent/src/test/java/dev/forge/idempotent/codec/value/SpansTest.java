@@ -25,19 +25,24 @@ class SpansTest {
             items.stream().sorted(Arrays::compareUnsigned).forEach(expected::raw);
 
             Output written = new Output(200_000).tag(9);
-            written.unordered(items, written::raw);
+            int first = written.bound();
+            items.forEach(item -> written.raw(item).bound());
+            written.sortFrom(first);
 
             assertThat(written.toArray()).isEqualTo(expected.toArray());
         }
     }
 
     @Test
-    void concurrentCollectionMayHaveMoreItemsThanItSaid() {
-        byte[] bytes = {3, 1, 2};
-        Spans spans = new Spans(0, 0);
-        Stream.of(1, 2, 3).forEach(spans::add);
-        spans.sort(bytes);
-        assertThat(bytes).containsExactly(1, 2, 3);
+    void innerCollectionIsSortedWithinItsItem() {
+        Output out = new Output(100);
+        int outer = out.bound();
+        int inner = out.tag(9).bound();
+        Stream.of(3, 1, 2).forEach(item -> out.tag(item).bound());
+        out.sortFrom(inner).bound();
+        out.tag(8).bound();
+
+        assertThat(out.sortFrom(outer).toArray()).containsExactly(8, 9, 1, 2, 3);
     }
 
     private static byte[] item(Random random, int longest) {
