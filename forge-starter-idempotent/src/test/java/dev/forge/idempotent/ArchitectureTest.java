@@ -85,6 +85,25 @@ class ArchitectureTest {
     }
 
     @Test
+    void oneClassForEachLibraryReadsItsPrivateFields() {
+        assertThat(MAIN.stream().flatMap(type -> type.getDirectDependenciesFromSelf().stream()))
+                .filteredOn(use -> List.of("DirectFieldAccessor", "PrivateFields")
+                        .contains(use.getTargetClass().getSimpleName()))
+                .extracting(use -> use.getOriginClass().getSimpleName())
+                .containsOnly(
+                        "KotlinResult",
+                        "LettuceLinks",
+                        "ListenerAdapters",
+                        "PrivateFields",
+                        "RocketMqInternals",
+                        "SpringAmqp",
+                        "SpringCloudStream",
+                        "SpringInternals",
+                        "SpringJms",
+                        "SpringKafka");
+    }
+
+    @Test
     void noTwoTypesShareAName() {
         assertThat(TYPES).extracting(JavaClass::getSimpleName).doesNotHaveDuplicates();
     }

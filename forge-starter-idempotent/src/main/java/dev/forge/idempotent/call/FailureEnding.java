@@ -1,5 +1,6 @@
 package dev.forge.idempotent.call;
 
+import dev.forge.idempotent.call.envelope.KotlinResult;
 import dev.forge.idempotent.spi.Stage.Outcome;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.logging.Log;
@@ -47,7 +48,7 @@ final class FailureEnding {
 
     private static @Nullable Throwable exceptionReturnedBy(Execution failed) {
         return failed.call.operation.unless() == null
-                ? Verdict.exceptionIn(failed.transaction().value())
+                ? KotlinResult.exceptionIn(failed.transaction().value())
                 : null;
     }
 

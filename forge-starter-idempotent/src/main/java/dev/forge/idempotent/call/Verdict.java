@@ -1,9 +1,9 @@
 package dev.forge.idempotent.call;
 
 import dev.forge.idempotent.call.envelope.FailureEnvelope;
+import dev.forge.idempotent.call.envelope.KotlinResult;
 import dev.forge.idempotent.spi.EntryPoint;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
 
 /** What the value that a method has returned says about its call. One rule serves every entry point. */
 public enum Verdict {
@@ -19,7 +19,7 @@ public enum Verdict {
         EntryPoint entry = call.entry;
         ResultEncoder results = call.calls.results();
         Object body = entry.unwrapped(value);
-        if (call.operation.unless() == null && exceptionIn(body) != null) {
+        if (call.operation.unless() == null && KotlinResult.exceptionIn(body) != null) {
             return EXCEPTION;
         }
         if (results.isFailure(call.operation, value, body) || entry.isFailure(value)) {
@@ -28,17 +28,5 @@ public enum Verdict {
         return !results.hasUnless(call.operation) && FailureEnvelope.isFailure(body) && !entry.isSuccess(value)
                 ? GUESSED_FAILURE
                 : SUCCESS;
-    }
-
-    /** Kotlin passes a {@code Result} as its content, and boxes it only where a type variable stands for it. */
-    static @Nullable Throwable exceptionIn(@Nullable Object value) {
-        if (value == null) {
-            return null;
-        }
-        return switch (value.getClass().getName()) {
-            case "kotlin.Result" -> exceptionIn(new DirectFieldAccessor(value).getPropertyValue("value"));
-            case "kotlin.Result$Failure" -> (Throwable) new DirectFieldAccessor(value).getPropertyValue("exception");
-            default -> null;
-        };
     }
 }

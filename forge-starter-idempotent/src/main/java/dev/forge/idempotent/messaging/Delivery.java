@@ -7,12 +7,9 @@ import dev.forge.idempotent.spi.GuardedMethod;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.SetUpFault;
 import dev.forge.idempotent.support.Futures;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -48,6 +45,8 @@ public abstract class Delivery {
         }
     }
 
+    final BindingAttempts binding = new BindingAttempts();
+
     private final List<ListenerMethod> methods;
     private final boolean batch;
     private final boolean managed;
@@ -59,13 +58,7 @@ public abstract class Delivery {
     /** Whether a guarded listener has dealt with any refusal of this attempt. */
     private boolean guarded;
 
-    private boolean lastFunction;
-    private boolean sendsStoredReply;
-    private int replies;
     private long heldNanos;
-
-    /** A refusal that is kept from Stream's retries, and thrown to the container afterwards. */
-    private @Nullable RuntimeException withheld;
 
     /**
      * @param methods the guarded ones among those that the container calls
@@ -164,63 +157,24 @@ public abstract class Delivery {
      */
     protected void attemptEnded(boolean consumed) {}
 
-    /**
-     * A name for the message that this thread is about to send. A duplicate sends a guarded function's stored outputs
-     * again, so those get the same names each time, and their consumers see duplicates too.
-     */
-    public static String nameNextSend() {
-        Delivery delivery = CURRENT.get();
-        if (delivery == null || !delivery.sendsStoredReply) {
-            return UUID.randomUUID().toString();
-        }
-        Envelope input = delivery.envelopes().get(0);
-        String name = input.group + "/" + input.identity() + "/" + delivery.replies++;
-        return UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8)).toString();
-    }
-
     /** Runs the container's own listener. */
     public final @Nullable Object run(Invocation listener) throws Throwable {
         Delivery outer = CURRENT.get();
         CURRENT.set(this);
         try {
             Object reply = haltingOnRefusal(listener);
-            if (withheld != null) {
-                throw withheld;
-            }
+            binding.throwWithheld();
             return reply;
         } finally {
             CURRENT.set(outer);
         }
     }
 
-    /**
-     * Runs one attempt of a Spring Cloud Stream binding, which has retries and error handling of its own between the
-     * container and the function. To those a held or refused message looks like a success. A refusal is thrown to the
-     * container afterwards, by {@link #run}.
-     *
-     * @param composed whether the message passes several functions
-     * @param send tells whether the message was taken
-     */
-    public static boolean attemptOfBinding(boolean composed, BooleanSupplier send) {
-        Delivery delivery = CURRENT.get();
-        if (delivery == null) {
-            return send.getAsBoolean();
-        }
-        delivery.halt = null;
-        delivery.guarded = false;
-        delivery.lastFunction = !composed;
-        delivery.sendsStoredReply = false;
-        delivery.replies = 0;
-        try {
-            return !Boolean.FALSE.equals(Invocation.unchecked(() -> delivery.haltingOnRefusal(send::getAsBoolean)));
-        } catch (RuntimeException failure) {
-            if (Refusals.in(failure) == null) {
-                throw failure;
-            }
-            Halt halted = delivery.halt;
-            delivery.withheld = halted == null ? failure : delivery.notRetryable(halted.reason(), failure);
-            return true;
-        }
+    /** Runs the listener as if it had not been tried yet, for retries that stand between the container and the method. */
+    final @Nullable Object anew(Invocation listener) throws Throwable {
+        halt = null;
+        guarded = false;
+        return haltingOnRefusal(listener);
     }
 
     private @Nullable Object haltingOnRefusal(Invocation listener) throws Throwable {
@@ -294,7 +248,7 @@ public abstract class Delivery {
         halt = null;
         try {
             Object reply = new BatchProcessor(this, method, invocation).run();
-            sendsStoredReply = lastFunction;
+            binding.guardedFunctionReturned();
             return reply;
         } finally {
             inside = false;

@@ -1,9 +1,9 @@
 package dev.forge.idempotent.messaging.stream;
 
 import dev.forge.idempotent.messaging.Binding;
+import dev.forge.idempotent.messaging.BindingAttempts;
 import dev.forge.idempotent.messaging.ContainerHook;
 import dev.forge.idempotent.messaging.DeadLetterRoute;
-import dev.forge.idempotent.messaging.Delivery;
 import dev.forge.idempotent.messaging.GuardUsage;
 import dev.forge.idempotent.messaging.ListenerMethod;
 import java.util.List;
@@ -127,7 +127,7 @@ final class BinderHook implements DefaultBinderFactory.Listener, BeanPostProcess
         // message.
         MessageChannel input = Objects.requireNonNull(endpoint.getOutputChannel());
         endpoint.setOutputChannel(
-                (message, timeout) -> Delivery.attemptOfBinding(composed, () -> input.send(message, timeout)));
+                (message, timeout) -> BindingAttempts.run(composed, () -> input.send(message, timeout)));
     }
 
     private void attempt(Runnable hooking) {

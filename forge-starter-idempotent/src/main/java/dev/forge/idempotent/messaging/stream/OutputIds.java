@@ -1,6 +1,6 @@
 package dev.forge.idempotent.messaging.stream;
 
-import dev.forge.idempotent.messaging.Delivery;
+import dev.forge.idempotent.messaging.BindingAttempts;
 import dev.forge.idempotent.messaging.InheritedId;
 import org.springframework.cloud.stream.messaging.DirectWithAttributesChannel;
 import org.springframework.integration.support.AbstractIntegrationMessageBuilder;
@@ -22,7 +22,7 @@ final class OutputIds implements ChannelInterceptor {
         }
         // The builder's own setHeader has another signature in older versions of Spring Integration.
         AbstractIntegrationMessageBuilder<?> builder = MessageBuilder.fromMessage(message);
-        return builder.setHeader(InheritedId.HEADER, Delivery.nameNextSend() + header)
+        return builder.setHeader(InheritedId.HEADER, BindingAttempts.nameNextSend() + header)
                 .build();
     }
 }
