@@ -20,7 +20,7 @@ final class BlockingWait {
         BooleanSupplier patience = call.entry.patience();
         Decision decision = call.decide(waitOut(call, first, patience));
         while (patience != null && decision.isBusy() && Futures.awaitWhile(Futures.after(ASK_AGAIN), patience)) {
-            decision = call.decide(waitOut(call, call.calls.engine().await(call.claim(true)), patience));
+            decision = call.decide(waitOut(call, call.calls.engine().await(call.claim.ask(true)), patience));
         }
         return decision;
     }

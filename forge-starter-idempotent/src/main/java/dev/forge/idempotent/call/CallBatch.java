@@ -68,7 +68,7 @@ public final class CallBatch implements Batch {
     }
 
     private static CompletableFuture<ClaimResult> claim(GuardedCall call) {
-        return call.claim(call.entry.patience() != null);
+        return call.claim.ask(call.entry.patience() != null);
     }
 
     @Override

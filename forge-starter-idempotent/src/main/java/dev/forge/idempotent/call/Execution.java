@@ -253,10 +253,10 @@ public final class Execution extends Completion {
         }
         report(done);
         if (awaited.isDone()) {
-            call.timed(System.nanoTime() - started);
+            call.claim.timed(System.nanoTime() - started);
             return awaited;
         }
-        return awaited.thenRun(() -> call.timed(System.nanoTime() - started));
+        return awaited.thenRun(() -> call.claim.timed(System.nanoTime() - started));
     }
 
     /**

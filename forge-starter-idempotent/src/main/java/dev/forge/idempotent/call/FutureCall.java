@@ -41,7 +41,7 @@ public final class FutureCall {
      */
     public static CompletableFuture<@Nullable Object> run(GuardedCall call, Invocation body) throws Throwable {
         FutureCall future = new FutureCall(call, body, ThreadContext.carrying(call.calls.executor()));
-        CompletableFuture<ClaimResult> claimed = call.claim(true);
+        CompletableFuture<ClaimResult> claimed = call.claim.ask(true);
         ClaimResult result =
                 EventLoops.isCurrent() ? null : call.calls.engine().await(claimed.exceptionally(failure -> null));
         if (result == null || result instanceof ClaimResult.Waiting) {
@@ -58,7 +58,7 @@ public final class FutureCall {
         // The next step begins on the thread of this answer, and must find the same caller after a run as after a
         // replay.
         FutureCall future = new FutureCall(call, body, call.calls.carryingContext(resume));
-        future.after(call.claim(true), call.calls.carryingContext(resume));
+        future.after(call.claim.ask(true), call.calls.carryingContext(resume));
         return future.answer;
     }
 
@@ -76,7 +76,7 @@ public final class FutureCall {
     private void decide(CompletableFuture<ClaimResult> claimed) {
         try {
             if (answer.isDone()) {
-                call.abandon(claimed);
+                call.claim.abandon(claimed);
             } else {
                 carryOut(call.decide(Futures.await(claimed)), false);
             }

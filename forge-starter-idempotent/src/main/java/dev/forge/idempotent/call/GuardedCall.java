@@ -4,12 +4,10 @@ import dev.forge.idempotent.ErrorCode;
 import dev.forge.idempotent.IdempotentException;
 import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
-import dev.forge.idempotent.call.transaction.TransactionTracker;
 import dev.forge.idempotent.call.transaction.UncommittedCalls;
 import dev.forge.idempotent.caller.Caller;
-import dev.forge.idempotent.engine.ClaimRequest;
+import dev.forge.idempotent.caller.JobDetector;
 import dev.forge.idempotent.engine.ClaimResult;
-import dev.forge.idempotent.engine.GroupAttempt;
 import dev.forge.idempotent.engine.KeyGroup;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyKind;
@@ -21,7 +19,6 @@ import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.Policy;
 import dev.forge.idempotent.spi.StoredRecord;
-import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import dev.forge.idempotent.support.Futures;
 import java.lang.reflect.Type;
@@ -30,13 +27,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call that has its key: it claims the key, waits if it must, and either answers a duplicate or starts an
+ * A call that has its key. It decides by what its {@link CallClaim} brings, and either answers a duplicate or starts an
  * {@link Execution}. {@link #run} tells the whole story.
  */
 public final class GuardedCall implements Call {
@@ -59,6 +55,7 @@ public final class GuardedCall implements Call {
 
     final CallReport report;
     final Lineage lineage;
+    final CallClaim claim;
 
     /** A step's derived key is replaced by its run's own when it is claimed. */
     volatile CallKey key;
@@ -69,8 +66,6 @@ public final class GuardedCall implements Call {
     private final CallKey plainKey;
     private final FormerKeys plainFormer;
     private final CallFactory.Beginning beginning;
-    private final long started;
-    private volatile long claimNanos;
 
     GuardedCall(
             CallFactory calls,
@@ -88,7 +83,7 @@ public final class GuardedCall implements Call {
         this.entry = entry;
         this.outer = outer;
         this.beginning = beginning;
-        this.started = started;
+        this.claim = new CallClaim(this, started);
         this.report = new CallReport(this, beginning);
         this.dry = beginning.dryRun() ? new DryRun(this, beginning.keyless(), outer) : null;
         boolean lock = operation.mode() == Mode.EXCLUSIVE;
@@ -106,7 +101,8 @@ public final class GuardedCall implements Call {
 
     /** Runs the whole call on this thread. */
     public @Nullable Object run(Invocation body) throws Throwable {
-        return carryOut(BlockingWait.forDecision(this, calls.engine().await(claim(true))), body, calls.engine()::await);
+        return carryOut(
+                BlockingWait.forDecision(this, calls.engine().await(claim.ask(true))), body, calls.engine()::await);
     }
 
     /** {@code await} is given what the caller must wait for before it goes on. */
@@ -133,66 +129,6 @@ public final class GuardedCall implements Call {
         return decision instanceof Decision.Reenter ? body.run() : wrap.apply(answer(decision));
     }
 
-    /** Asks for the key. The future may end on an I/O thread. */
-    CompletableFuture<ClaimResult> claim(boolean mayWait) {
-        Policy own = entry.policy(policy());
-        Policy policy =
-                dry != null ? own.lenient() : mayWait && !entry.runsAlone() ? own : own.withWaitFor(Duration.ZERO);
-        CompletableFuture<ClaimResult> claimed = key.token() == null
-                ? claim(policy)
-                : calls.tokens().spend(key.token().alsoOf(former().tokenHolders()), policy, this::claim);
-        return claimed.handle((result, failure) -> {
-            claimNanos = System.nanoTime() - started;
-            return failure == null ? result : refusalIn(Futures.cause(failure));
-        });
-    }
-
-    private CompletableFuture<ClaimResult> claim(Policy policy) {
-        report.expire = policy.expire();
-        if (uncommitted == null
-                && within != null
-                && lineage.hasRunsKey()
-                && TransactionTracker.isAnyOpenOnThisThread()) {
-            uncommitted = within.uncommitted();
-        }
-        return lineage.claim(policy.failClosed(), inRun -> {
-            key = inRun;
-            return claimKeys(policy);
-        });
-    }
-
-    /**
-     * A request under a derived key may have more keys, for its very bytes. A double click on a form whose object has
-     * {@code createTime = new Date()} differs in its values, and is known by those bytes.
-     */
-    private CompletableFuture<ClaimResult> claimKeys(Policy policy) {
-        if (key.kind() == KeyKind.NONE || (dry != null && dry.claimsNothing())) {
-            return CompletableFuture.completedFuture(KeyGroup.waived(calls.engine(), request(key.digest(), policy)));
-        }
-        StoredRecord earlier = uncommitted == null ? null : uncommitted.find(key.digest());
-        if (earlier != null) {
-            return CompletableFuture.completedFuture(new ClaimResult.Found(earlier, true));
-        }
-
-        GroupAttempt asking = new GroupAttempt(
-                calls.engine(),
-                key.digests().stream().map(digest -> request(digest, policy)).toList(),
-                entry.runsAlone() ? lock(policy) : null);
-        report.attempt = asking;
-        return asking.start(former().inStore());
-    }
-
-    private ClaimRequest request(Digest digest, Policy policy) {
-        ClaimRequest.Purpose purpose =
-                operation.ledger() ? ClaimRequest.Purpose.CALL_IN_LEDGER : ClaimRequest.Purpose.CALL;
-        return new ClaimRequest(operation.name(), digest, key.fingerprint(), lineage.parent(), mode, policy, purpose);
-    }
-
-    private ClaimRequest lock(Policy policy) {
-        Digest lock = calls.keys().digest("lock", operation.rule().operation(), entry.group());
-        return new ClaimRequest(operation.name(), lock, Fingerprint.NONE, null, Mode.EXCLUSIVE, policy);
-    }
-
     Policy policy() {
         Policy declared = operation.policy();
         Duration expire = lineage.remembered(
@@ -205,19 +141,6 @@ public final class GuardedCall implements Call {
     /** How long the steps inside this call are remembered for its retry. */
     Duration stepMemory() {
         return Collections.max(List.of(policy().expire(), calls.defaults().stepMemory()));
-    }
-
-    /** A record that cannot be read is refused in the store's own words, which name a remedy. */
-    private ClaimResult refusalIn(Throwable failure) {
-        if (dry != null) {
-            return new ClaimResult.Refused(
-                    failure instanceof IdempotentException refusal ? refusal.error() : ErrorCode.STORE_UNAVAILABLE);
-        }
-        lineage.giveBackPlace();
-        if (failure instanceof IdempotentException refusal) {
-            report.stopped(report.referenced(refusal).error());
-        }
-        throw new CompletionException(failure);
     }
 
     /** Decides by a claim's result as it stands, which ends any wait. */
@@ -239,19 +162,13 @@ public final class GuardedCall implements Call {
             return decision;
         }
         dry.wouldBe(decision);
-        return start(KeyGroup.waived(calls.engine(), request(key.digest(), policy())));
+        return start(claim.waived(policy()));
     }
 
     private Decision start(KeyGroup keys) {
         Execution running = new Execution(this, keys);
         entry.started(running);
         return new Decision.Run(running);
-    }
-
-    /** Gives back whatever a claim brings, for a call that will not run after all. */
-    CompletableFuture<?> abandon(CompletableFuture<ClaimResult> claimed) {
-        lineage.giveBackPlace();
-        return KeyGroup.giveBack(claimed);
     }
 
     @Override
@@ -294,16 +211,16 @@ public final class GuardedCall implements Call {
     }
 
     /** The call will be judged on another thread, which cannot tell whether this one runs a job. */
-    @SuppressWarnings("ReturnValueIgnored") // The caller remembers the answer.
     void leaveThread() {
-        if (mode == Mode.REPLAY || within != null) {
-            key.caller().lost().getAsBoolean();
+        JobDetector detector = key.caller().unknown();
+        if (detector != null && (mode == Mode.REPLAY || within != null)) {
+            detector.keep();
         }
     }
 
     @Override
     public @Nullable Object answer(Decision decision) {
-        timed(0);
+        claim.timed(0);
         if (decision instanceof Decision.Refuse refuse) {
             lineage.giveBackPlace();
             report.stopped(refuse.error());
@@ -379,9 +296,5 @@ public final class GuardedCall implements Call {
     @Override
     public IdempotentException refusal(ErrorCode error) {
         return report.refusal(error);
-    }
-
-    void timed(long settleNanos) {
-        calls.observer().timed(operation.name(), claimNanos + settleNanos);
     }
 }

@@ -72,7 +72,7 @@ final class Judge {
         // All lost callers have the same derived keys. Under another key, only a known caller's result is private.
         boolean mayBePrivate =
                 sharedBy == KeyKind.DERIVED || record.fingerprint().caller() != null;
-        return mayBePrivate && key.caller().lost().getAsBoolean()
+        return mayBePrivate && key.caller().isLost()
                 ? "its thread does not know the caller. Run it on an executor that is a bean"
                 : null;
     }

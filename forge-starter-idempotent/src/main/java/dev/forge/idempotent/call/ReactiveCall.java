@@ -97,7 +97,7 @@ public final class ReactiveCall {
             return Mono.fromFuture(claimed, true)
                     .doOnCancel(() -> {
                         if (!taken.getAndSet(true)) {
-                            call.abandon(claimed);
+                            call.claim.abandon(claimed);
                         }
                     })
                     .filter(result -> !taken.getAndSet(true))
@@ -117,7 +117,7 @@ public final class ReactiveCall {
 
     /** The future ends on the thread on which the method is to start. */
     private static CompletableFuture<ClaimResult> claim(GuardedCall call, Executor resume) {
-        CompletableFuture<ClaimResult> claimed = call.claim(false);
+        CompletableFuture<ClaimResult> claimed = call.claim.ask(false);
         if (!holdsBlockingTransaction()) {
             return claimed.whenCompleteAsync((result, failure) -> {}, call.calls.carryingContext(resume));
         }

@@ -1,7 +1,6 @@
 package dev.forge.idempotent.caller;
 
 import java.util.List;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param signs other headers and cookies that look like a login or a tenant. They can change between retries too
  * @param address the last resort, when there is neither a name nor a credential
  * @param evidence what a call must share with the first one to be given its result
- * @param lost whether the call may well have a user, of whom its thread knows nothing. It is slow to ask
+ * @param unknown set where the call may well have a user of whom its thread knows nothing, unless it is a job's
  */
 public record Caller(
         @Nullable Object identity,
@@ -20,7 +19,7 @@ public record Caller(
         @Nullable Object signs,
         @Nullable String address,
         Evidence evidence,
-        BooleanSupplier lost) {
+        @Nullable JobDetector unknown) {
 
     /** A listener or a job, or any caller where the caller does not count. */
     public static final Caller NOBODY = new Caller(null, null, null, null, Evidence.NOT_NEEDED);
@@ -31,7 +30,12 @@ public record Caller(
             @Nullable Object signs,
             @Nullable String address,
             Evidence evidence) {
-        this(identity, credentials, signs, address, evidence, () -> false);
+        this(identity, credentials, signs, address, evidence, null);
+    }
+
+    /** Whether the call may have a user that its thread did not know. It is slow to ask. */
+    public boolean isLost() {
+        return unknown != null && !unknown.isJob();
     }
 
     /** What tells callers with one identity apart: in a derived key, and in the fingerprint of any other. */

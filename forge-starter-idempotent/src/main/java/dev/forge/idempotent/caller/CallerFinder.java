@@ -76,9 +76,7 @@ public final class CallerFinder {
             return named(name, new RequestHeaders(details));
         }
         if (details == Request.NONE) {
-            return web
-                    ? new Caller(null, null, null, null, Evidence.NOT_NEEDED, JobDetector.lostCaller())
-                    : Caller.NOBODY;
+            return web ? new Caller(null, null, null, null, Evidence.NOT_NEEDED, new JobDetector()) : Caller.NOBODY;
         }
         return unnamed(details, new RequestHeaders(details));
     }

@@ -9,14 +9,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.util.function.SingletonSupplier;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ConcurrentLruCache;
 
 /**
- * Recognises a listener or a scheduled job by the thread's stack. A thread's name or origin cannot tell, because one pool
- * may run both jobs and requests' work, and most containers have no hook. What is not recognised counts as a lost
- * caller, which is the safe mistake.
+ * Tells by its stack whether a thread was running a listener or a scheduled job when it made a call. A thread's name or
+ * origin cannot tell, because one pool may run both jobs and requests' work, and most containers have no hook. What is not
+ * recognised counts as a lost caller, which is the safe mistake.
+ *
+ * <p>Few calls ever need the answer. So the stack is read only when it is asked for, and a call that leaves its thread
+ * takes it along as an exception's trace, which is cheap for as long as nobody reads it.
  */
-final class JobDetector {
+public final class JobDetector {
 
     /** What containers and schedulers call. A plain "Listener" or "Job" is as often a request's callback or task. */
     private static final Predicate<String> DRIVEN = Pattern.compile(
@@ -28,37 +32,49 @@ final class JobDetector {
     private static final Predicate<String> MARK =
             Pattern.compile(".*(Listener|Job|\\.Scheduled|\\.Schedules)").asMatchPredicate();
 
-    private static final StackWalker STACK = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+    private static final ConcurrentLruCache<String, Predicate<String>> ENTRY_POINTS =
+            new ConcurrentLruCache<>(4096, type -> entryPointsOf(type, JobDetector.class.getClassLoader()));
 
-    private static final ClassValue<Predicate<StackWalker.StackFrame>> ENTRY_POINTS = new ClassValue<>() {
-        @Override
-        protected Predicate<StackWalker.StackFrame> computeValue(Class<?> type) {
-            if (isDriven(type)) {
-                return frame -> true;
-            }
-            Set<String> marked = markedMethods(type);
-            return frame -> !marked.isEmpty() && marked.contains(frame.getMethodName());
+    private final Thread thread = Thread.currentThread();
+    private volatile @Nullable BooleanSupplier answer;
+
+    JobDetector() {}
+
+    /** Keeps what {@link #isJob} needs, which must be done before the call leaves its thread. */
+    public void keep() {
+        if (answer == null && thread.equals(Thread.currentThread())) {
+            answer = ofThisThread();
         }
-    };
-
-    private JobDetector() {}
-
-    /** Whether this thread runs a listener or a job. No request's work comes to the main thread, so all of that is a job. */
-    static boolean isCurrent() {
-        return Parent.ofThread() != null
-                || CarriedCaller.JOB.equals(CarriedCaller.current())
-                || Thread.currentThread().getName().equals("main")
-                || STACK.walk(frames -> frames.anyMatch(
-                        frame -> ENTRY_POINTS.get(frame.getDeclaringClass()).test(frame)));
     }
 
-    /**
-     * Whether the call that this thread makes is no job's. The stack is walked when that is first asked, which must be
-     * before the call leaves the thread.
-     */
-    static BooleanSupplier lostCaller() {
-        Thread own = Thread.currentThread();
-        return SingletonSupplier.of(() -> !(own.equals(Thread.currentThread()) && isCurrent()))::obtain;
+    boolean isJob() {
+        keep();
+        BooleanSupplier kept = answer;
+        return kept != null && kept.getAsBoolean();
+    }
+
+    /** No request's work comes to the main thread, so all of that is a job. */
+    static BooleanSupplier ofThisThread() {
+        if (Parent.ofThread() != null || Thread.currentThread().getName().equals("main")) {
+            return () -> true;
+        }
+        CarriedCaller carried = CarriedCaller.current();
+        Throwable stack = new Throwable();
+        return () -> (carried != null && carried.job().getAsBoolean())
+                || Arrays.stream(stack.getStackTrace())
+                        .anyMatch(
+                                frame -> ENTRY_POINTS.get(frame.getClassName()).test(frame.getMethodName()));
+    }
+
+    /** Tests the names of a class's methods. */
+    static Predicate<String> entryPointsOf(String className, @Nullable ClassLoader loader) {
+        try {
+            Class<?> type = ClassUtils.forName(className, loader);
+            return isDriven(type) ? method -> true : markedMethods(type)::contains;
+        } catch (ClassNotFoundException | LinkageError noBean) {
+            // It is generated, or names a type that the application lacks.
+            return method -> false;
+        }
     }
 
     private static boolean isDriven(@Nullable Class<?> type) {
@@ -69,17 +85,10 @@ final class JobDetector {
     }
 
     private static Set<String> markedMethods(Class<?> type) {
-        try {
-            return Arrays.stream(type.getDeclaredMethods())
-                    .filter(method -> MergedAnnotations.from(method).stream()
-                            .anyMatch(
-                                    annotation -> MARK.test(annotation.getType().getName())))
-                    .map(Method::getName)
-                    .collect(Collectors.toSet());
-        } catch (LinkageError optionalDependency) {
-            // A library's class names a type that the application lacks. Spring could not have read it as a bean
-            // either.
-            return Set.of();
-        }
+        return Arrays.stream(type.getDeclaredMethods())
+                .filter(method -> MergedAnnotations.from(method).stream()
+                        .anyMatch(annotation -> MARK.test(annotation.getType().getName())))
+                .map(Method::getName)
+                .collect(Collectors.toSet());
     }
 }

@@ -57,7 +57,7 @@ public final class ThreadContext implements AutoCloseable {
         return caller(Completion.innermost() != null || Parent.ofThread() != null);
     }
 
-    /** Recognising a job takes a walk of the stack, so it is done only for the tasks of a {@code guarded} call. */
+    /** Recognising a job takes a copy of the stack, so that is made only for the tasks of a {@code guarded} call. */
     private static @Nullable CarriedCaller caller(boolean guarded) {
         Request request = null;
         Principal principal = null;
@@ -84,7 +84,7 @@ public final class ThreadContext implements AutoCloseable {
         if (user != null) {
             return new CarriedCaller(carried == null ? null : carried.request(), user);
         }
-        return carried == null && orJob && JobDetector.isCurrent() ? CarriedCaller.JOB : carried;
+        return carried == null && orJob ? new CarriedCaller(null, null, JobDetector.ofThisThread()) : carried;
     }
 
     private static UnaryOperator<Runnable> capture(@Nullable CarriedCaller caller) {

@@ -13,7 +13,6 @@ import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.caller.CallerFinder;
-import dev.forge.idempotent.caller.Evidence;
 import dev.forge.idempotent.key.CallKey;
 import dev.forge.idempotent.key.KeyKind;
 import dev.forge.idempotent.spi.Decision;
@@ -23,6 +22,7 @@ import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import dev.forge.idempotent.spi.StoredRecord.Result;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class JudgeTest {
@@ -38,17 +38,17 @@ class JudgeTest {
 
     private static CallKey key(Fingerprint fingerprint, boolean lost) {
         return new CallKey(
-                KeyKind.BUSINESS,
-                ONE,
-                fingerprint,
-                true,
-                new Caller(null, null, null, null, Evidence.NOT_NEEDED, () -> lost),
-                null,
-                null);
+                KeyKind.BUSINESS, ONE, fingerprint, true, lost ? unknownCaller() : Caller.NOBODY, null, null);
     }
 
     private static Decision judge(StoredRecord record, CallKey key, Mode mode, boolean heldHere, boolean retry) {
         return Judge.judge(record, key, mode, heldHere, retry, key.kind());
+    }
+
+    private static Caller unknownCaller() {
+        CallerFinder web = new CallerFinder(null, () -> null, List.of(), List.of(), true);
+        return CompletableFuture.supplyAsync(() -> web.of(null), task -> new Thread(task).start())
+                .join();
     }
 
     private static Decision judge(KeyState state, Mode mode) {

@@ -3,16 +3,11 @@ package dev.forge.idempotent.caller;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.forge.idempotent.spi.Request;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandleProxies;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.security.Principal;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -45,9 +40,8 @@ class CallerFinderTest {
 
     /** Names a type that its loader will not have. */
     public static class Incomplete {
-        public static Object run(Supplier<?> work) {
-            return work.get();
-        }
+        @Scheduled(fixedDelay = 1)
+        public void run() {}
 
         public void optional(Message message) {}
     }
@@ -84,32 +78,27 @@ class CallerFinderTest {
     }
 
     @Test
-    void jobIsRecognisedOnlyWhileItsCallIsOnItsThread() {
-        Caller asked = alone(() -> new Marked().job(() -> {
+    void jobIsRecognisedOnAnotherThreadOnlyIfItsStackWasKept() {
+        Supplier<Caller> leaving = () -> {
             Caller caller = web.of(null);
-            assertThat(caller.lost().getAsBoolean()).isFalse();
+            caller.unknown().keep();
             return caller;
-        }));
-        Caller unasked = alone(() -> new Marked().job(() -> web.of(null)));
+        };
+        Caller notKept = alone(() -> new Marked().job(() -> web.of(null)));
 
-        assertThat(asked.lost().getAsBoolean()).isFalse();
-        assertThat(new Marked().job(unasked.lost()::getAsBoolean)).isTrue();
+        assertThat(alone(() -> new Marked().job(leaving)).isLost()).isFalse();
+        assertThat(alone(() -> new Marked().other(leaving)).isLost()).isTrue();
+        assertThat(new Marked().job(notKept::isLost)).isTrue();
     }
 
     @Test
     void classThatLacksADependencyIsNoJob() throws Exception {
+        String name = Incomplete.class.getName();
         URL tests = Incomplete.class.getProtectionDomain().getCodeSource().getLocation();
         try (URLClassLoader bare = new URLClassLoader(new URL[] {tests}, null)) {
-            MethodHandle run = MethodHandles.publicLookup()
-                    .findStatic(
-                            bare.loadClass(Incomplete.class.getName()),
-                            "run",
-                            MethodType.methodType(Object.class, Supplier.class));
-            Supplier<Boolean> call = this::isLost;
-            @SuppressWarnings("unchecked")
-            Function<Object, Object> through = MethodHandleProxies.asInterfaceInstance(Function.class, run);
-
-            assertThat(alone(() -> through.apply(call))).isEqualTo(true);
+            assertThat(JobDetector.entryPointsOf(name, bare)).rejects("run");
+            assertThat(JobDetector.entryPointsOf(name, getClass().getClassLoader()))
+                    .accepts("run");
         }
     }
 
@@ -119,8 +108,19 @@ class CallerFinderTest {
                 .isNull();
         CarriedCaller job = alone(() -> new Marked().job(() -> ThreadContext.callerOf(null, null, true)));
         assertThat(alone(() -> CarriedCaller.swap(job) == null && !isLost())).isTrue();
+        assertThat(job.needsNoRequest()).isTrue();
         CarriedCaller.swap(job);
         assertThat(CarriedCaller.currentRequest()).isNull();
+    }
+
+    @Test
+    void callerThatIsLostStaysLostOnTheNextThread() {
+        CarriedCaller lost = alone(() -> ThreadContext.callerOf(null, null, true));
+
+        assertThat(lost.needsNoRequest()).isFalse();
+        assertThat(alone(() -> CarriedCaller.swap(lost) == null && isLost())).isTrue();
+        CarriedCaller.swap(lost);
+        assertThat(CarriedCaller.currentOrJob()).isSameAs(CarriedCaller.JOB);
     }
 
     @Test
@@ -135,7 +135,7 @@ class CallerFinderTest {
     }
 
     private boolean isLost() {
-        return web.of(null).lost().getAsBoolean();
+        return web.of(null).isLost();
     }
 
     private static <T> T alone(Supplier<T> call) {

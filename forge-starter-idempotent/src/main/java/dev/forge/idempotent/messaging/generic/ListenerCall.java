@@ -39,7 +39,7 @@ final class ListenerCall implements EntryPoint {
     private final MethodInvocation invocation;
     private final long deadline;
     private final CompletableFuture<Boolean> stopped;
-    private final @Nullable CarriedCaller publisher = CarriedCaller.current();
+    private final CarriedCaller publisher = CarriedCaller.currentOrJob();
 
     /**
      * The refusal of the listener's own key. Only that is retried, since after a nested one part of the listener has
@@ -105,13 +105,13 @@ final class ListenerCall implements EntryPoint {
      * pool's thread would count as a call that has lost its user.
      */
     private CarriedCaller keyMaker() {
-        return method.annotation().scope() == Scope.CALLER && publisher != null ? publisher : CarriedCaller.JOB;
+        return method.annotation().scope() == Scope.CALLER ? publisher : CarriedCaller.JOB;
     }
 
     /** The guarded methods that it calls still work for the user whose request published the event. */
     @Override
     public @Nullable Object around(Invocation listener) throws Throwable {
-        return as(publisher == null ? CarriedCaller.JOB : publisher, listener);
+        return as(publisher, listener);
     }
 
     private static @Nullable Object as(CarriedCaller caller, Invocation body) throws Throwable {

@@ -51,13 +51,13 @@ final class ReactiveRequestSource implements Request.Source {
 
     static @Nullable Request ofThread() {
         Request carried = RequestView.current() != null ? RequestView.current() : CarriedCaller.currentRequest();
-        CarriedCaller caller = CarriedCaller.current();
-        if (carried != null || Completion.innermost() != null || (caller != null && caller.request() == null)) {
+        if (carried != null || Completion.innermost() != null) {
             return carried;
         }
+        CarriedCaller caller = CarriedCaller.current();
         boolean mayServeRequest = Schedulers.isInNonBlockingThread()
                 || PatternMatchUtils.simpleMatch(WORKERS, Thread.currentThread().getName());
-        return mayServeRequest ? LOST : null;
+        return mayServeRequest && (caller == null || !caller.needsNoRequest()) ? LOST : null;
     }
 
     /** Uploads count by name and content. */
