@@ -12,8 +12,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,51 +69,68 @@ public final class GroupAttempt {
     }
 
     private void ask(List<Lookup> others) {
-        List<ClaimRequest> missing = keys.subList(held.size(), keys.size());
-        List<CompletableFuture<ClaimResult>> claims =
-                missing.stream().map(engine::claim).toList();
-        List<CompletableFuture<Optional<StoredRecord>>> reads =
-                others.stream().map(this::read).toList();
-        Futures.all(Stream.concat(claims.stream(), reads.stream())).whenComplete((all, failure) -> {
+        int missing = keys.size() - held.size();
+        List<CompletableFuture<ClaimResult>> claims = new ArrayList<>(missing);
+        List<CompletableFuture<Optional<StoredRecord>>> reads = new ArrayList<>(others.size());
+        CompletableFuture<?>[] all = new CompletableFuture<?>[missing + others.size()];
+        for (int i = 0; i < missing; i++) {
+            claims.add(engine.claim(keys.get(held.size() + i)));
+            all[i] = claims.get(i);
+        }
+        for (int i = 0; i < others.size(); i++) {
+            reads.add(read(others.get(i)));
+            all[missing + i] = reads.get(i);
+        }
+        CompletableFuture.allOf(all).whenComplete((answered, failure) -> {
             if (failure != null) {
                 giveBack(claims).thenRun(() -> fail(failure));
-                return;
-            }
-            if (claims.stream().anyMatch(claim -> claim.join() instanceof ClaimResult.Found)
-                    || reads.stream().anyMatch(read -> read.join().isPresent())) {
-                taken = Stream.concat(
-                                IntStream.range(0, claims.size())
-                                        .filter(i -> claims.get(i).join() instanceof ClaimResult.Found)
-                                        .mapToObj(i -> missing.get(i).key()),
-                                IntStream.range(0, reads.size())
-                                        .filter(i -> reads.get(i).join().isPresent())
-                                        .mapToObj(i -> others.get(i).key()))
-                        .toList();
-            }
-            for (int i = claims.size() - 1; i >= 0; i--) {
-                if (claims.get(i).join() instanceof ClaimResult.Found found
-                        && !found.record().isRunning()) {
-                    stop(claims, missing.get(i).key(), found);
-                    return;
+            } else if (!stopsAtARecord(claims, others, reads)) {
+                int won = 0;
+                while (won < claims.size() - 1 && claims.get(won).join() instanceof Claim claim) {
+                    held.add(claim);
+                    won++;
                 }
+                ClaimResult next = claims.get(won).join();
+                giveBack(claims.subList(won + 1, claims.size())).thenRun(() -> take(next, false));
             }
-            for (int i = 0; i < reads.size(); i++) {
-                if (reads.get(i).join().isPresent()) {
-                    stop(
-                            claims,
-                            others.get(i).key(),
-                            new ClaimResult.Found(reads.get(i).join().get(), false));
-                    return;
-                }
-            }
-            int won = 0;
-            while (won < claims.size() - 1 && claims.get(won).join() instanceof Claim claim) {
-                held.add(claim);
-                won++;
-            }
-            ClaimResult next = claims.get(won).join();
-            giveBack(claims.subList(won + 1, claims.size())).thenRun(() -> take(next, false));
         });
+    }
+
+    /** The finished record under the most exact key stops the call, or else any record under the first of the others. */
+    private boolean stopsAtARecord(
+            List<CompletableFuture<ClaimResult>> claims,
+            List<Lookup> others,
+            List<CompletableFuture<Optional<StoredRecord>>> reads) {
+        List<Digest> withRecords = new ArrayList<>(0);
+        ClaimResult.Found stopping = null;
+        for (int i = 0; i < claims.size(); i++) {
+            if (claims.get(i).join() instanceof ClaimResult.Found found) {
+                Digest key = keys.get(held.size() + i).key();
+                withRecords.add(key);
+                if (!found.record().isRunning()) {
+                    stopping = found;
+                    foundUnder = key;
+                }
+            }
+        }
+        for (int i = 0; i < reads.size(); i++) {
+            StoredRecord record = reads.get(i).join().orElse(null);
+            if (record != null) {
+                withRecords.add(others.get(i).key());
+                if (stopping == null) {
+                    stopping = new ClaimResult.Found(record, false);
+                    foundUnder = others.get(i).key();
+                }
+            }
+        }
+        if (!withRecords.isEmpty()) {
+            taken = withRecords;
+        }
+        ClaimResult.Found answer = stopping;
+        if (answer != null) {
+            giveBack(claims).thenRun(() -> lose(answer));
+        }
+        return answer != null;
     }
 
     /** In an outage the call's own keys decide. */
@@ -125,11 +140,6 @@ public final class GroupAttempt {
                 .exceptionallyCompose(failure -> Outage.of(failure) != null
                         ? CompletableFuture.completedFuture(Optional.empty())
                         : CompletableFuture.failedFuture(failure));
-    }
-
-    private void stop(List<CompletableFuture<ClaimResult>> claims, Digest key, ClaimResult.Found found) {
-        foundUnder = key;
-        giveBack(claims).thenRun(() -> lose(found));
     }
 
     private void follow(CompletableFuture<ClaimResult> answer, boolean afterRival) {

@@ -4,8 +4,8 @@ import dev.forge.idempotent.caller.Caller;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.Request;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -62,11 +62,16 @@ public record CallKey(
 
     /** The keys to claim, in the order in which they count: the least exact comes first, and {@link #digest} last. */
     public List<Digest> digests() {
-        return kind != KeyKind.DERIVED
-                ? List.of(digest)
-                : Stream.of(fingerprint.caller(), fingerprint.verbatim(), digest)
-                        .filter(Objects::nonNull)
-                        .toList();
+        List<Digest> all = new ArrayList<>(3);
+        if (kind == KeyKind.DERIVED && fingerprint.caller() != null) {
+            all.add(fingerprint.caller());
+        }
+        Digest ofBytes = verbatim();
+        if (ofBytes != null) {
+            all.add(ofBytes);
+        }
+        all.add(digest);
+        return all;
     }
 
     /** A token that has yet to be checked, and the holders whose tokens its sender may spend. */

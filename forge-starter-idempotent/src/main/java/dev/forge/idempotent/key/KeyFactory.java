@@ -24,12 +24,16 @@ import org.jspecify.annotations.Nullable;
 /** Makes keys and fingerprints. What goes into each digest, and in which order, is part of the stored format. */
 public final class KeyFactory {
 
+    /** A route holds the HTTP method, which a client can choose. */
+    private static final int MAX_ROUTES = 10_000;
+
     private final String application;
     private final @Nullable String basePackage;
     private final Hasher hasher;
     private final CallerFinder callers;
     private final List<Request.Source> requests;
     private final Map<String, String> signatures = new ConcurrentHashMap<>();
+    private final Map<String, Digest> routes = new ConcurrentHashMap<>();
 
     /** @param basePackage of an application with no name, whose {@code POST /orders} or "pay" must not meet another's */
     public KeyFactory(
@@ -132,6 +136,17 @@ public final class KeyFactory {
         return null;
     }
 
+    private Digest ofRoute(String route) {
+        Digest digest = routes.get(route);
+        if (digest == null) {
+            digest = digest("route", route, basePackage);
+            if (routes.size() < MAX_ROUTES) {
+                routes.put(route, digest);
+            }
+        }
+        return digest;
+    }
+
     private final class Making {
 
         private final KeyRule rule;
@@ -231,7 +246,7 @@ public final class KeyFactory {
         /** A deploy that renames a handler must not make its clients' retries run again. */
         private Digest route() {
             String route = rule.named() ? null : entry.route();
-            return route == null ? rule.operation() : digest("route", route, basePackage);
+            return route == null ? rule.operation() : ofRoute(route);
         }
 
         private CallKey token() {

@@ -114,6 +114,17 @@ class KeyFactoryTest {
     }
 
     @Test
+    void bodyHasAKeyForItsBytesBeforeThatOfItsValues() {
+        record Parsed(Object verbatim) implements EntryPoint {}
+        CallKey first = key(Http.of("a"), new Plain(5), new Parsed("bytes"));
+        CallKey stamped = key(Http.of("a"), new Plain(6), new Parsed("bytes"));
+
+        assertThat(first.digests())
+                .containsExactly(stamped.verbatim(), first.digest())
+                .doesNotContain(stamped.digest());
+    }
+
+    @Test
     void identicalRequestIsTheSameWhateverTheServerSupplied() {
         record Loaded(List<String> clientKeys, Object withoutState) implements EntryPoint {}
         CallKey first = key(Http.of("a"), new Plain(5), new Loaded(List.of(), "form"));

@@ -10,9 +10,9 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -25,7 +25,6 @@ import org.springframework.http.server.reactive.AbstractServerHttpResponse;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
 import org.springframework.util.FastByteArrayOutputStream;
-import org.springframework.util.LinkedCaseInsensitiveMap;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -38,7 +37,7 @@ final class HeldReactiveResponse extends AbstractServerHttpResponse {
 
     private final ServerHttpResponse real;
     private final Recording recording = new Recording();
-    private final Map<String, List<String>> setByFilters = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
+    private final Map<String, List<String>> setByFilters = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final FastByteArrayOutputStream held = new FastByteArrayOutputStream();
     private volatile boolean passedOn;
     private volatile boolean gone;

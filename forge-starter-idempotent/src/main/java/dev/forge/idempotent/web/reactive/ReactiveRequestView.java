@@ -11,6 +11,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.codec.multipart.FormFieldPart;
@@ -22,7 +24,6 @@ import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.ReactiveSecurityContextHolder;
 import org.springframework.security.core.context.SecurityContext;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.reactive.HandlerMapping;
@@ -83,17 +84,16 @@ final class ReactiveRequestView extends RequestView {
 
     /** A body can be read once, so only the form of a guarded handler that needs it is. */
     static Mono<ReactiveRequestView> of(ServerWebExchange exchange, @Nullable GuardedExchange visit) {
-        Mono<Form> form = visit != null && needsForm(visit.handler()) ? form(exchange) : Mono.just(Form.NONE);
-        return user(exchange)
-                .zipWith(
-                        form,
-                        (user, read) ->
-                                new ReactiveRequestView(exchange, headersOf(exchange), user.orElse(null), read, visit));
+        BiFunction<Optional<Principal>, Form, ReactiveRequestView> view =
+                (user, form) -> new ReactiveRequestView(exchange, headersOf(exchange), user.orElse(null), form, visit);
+        return visit != null && needsForm(visit.handler())
+                ? user(exchange).zipWith(form(exchange), view)
+                : user(exchange).map(user -> view.apply(user, Form.NONE));
     }
 
     /** A copy, because the methods that look a header up differ between the Boot lines. */
     private static Map<String, List<String>> headersOf(ServerWebExchange exchange) {
-        Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
+        Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         exchange.getRequest().getHeaders().forEach(headers::put);
         return headers;
     }

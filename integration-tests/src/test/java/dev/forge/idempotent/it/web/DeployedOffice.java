@@ -37,6 +37,14 @@ final class DeployedOffice {
             return desk.run();
         }
 
+        public record Member(String name) {}
+
+        @Idempotent
+        @PostMapping("/people")
+        public int enrol(@RequestBody Member member) {
+            return desk.run();
+        }
+
         @Idempotent
         @PostMapping("/envelopes/{code}")
         public ResponseEntity<Result> envelope(@PathVariable int code) {

@@ -129,6 +129,14 @@ class Office {
         return desk.run();
     }
 
+    public record Person(String name) {}
+
+    @Idempotent
+    @PostMapping("/people")
+    public int enrol(@RequestBody Person person) {
+        return desk.run();
+    }
+
     @Idempotent
     @PostMapping("/notes")
     public int note(@ModelAttribute Account account) {

@@ -124,6 +124,13 @@ class OfficeIT extends WebTest {
         }
     }
 
+    /** Only the key of the bytes stops this, though neither instance could see a reason to claim one. */
+    @OnBothStacks
+    void deployThatRenamesAPlainBodyClassStillStopsIdenticalBytes(Stack stack) {
+        assertRan(asUser(office(stack), "/people").json(NAME).send());
+        assertProblem(asUser(deployed(stack).http(), "/people").json(NAME).send(), 409, "duplicate");
+    }
+
     @OnBothStacks
     void handlersThatShareAPatternKeepTheirOwnKeys(Stack stack) {
         for (String command : List.of("start", "stop")) {

@@ -9,7 +9,6 @@ import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandType;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 
@@ -71,9 +70,11 @@ final class LettuceCommand extends Command<byte[], byte[], byte[]> {
     }
 
     private static ByteBuffer count(ByteBuffer frame, char kind, int count) {
-        return frame.put((byte) kind)
-                .put(Integer.toString(count).getBytes(StandardCharsets.ISO_8859_1))
-                .putShort(LINE_END);
+        return digits(frame.put((byte) kind), count).putShort(LINE_END);
+    }
+
+    private static ByteBuffer digits(ByteBuffer frame, int number) {
+        return (number < 10 ? frame : digits(frame, number / 10)).put((byte) ('0' + number % 10));
     }
 
     @Override
