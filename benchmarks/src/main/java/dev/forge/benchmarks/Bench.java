@@ -3,7 +3,6 @@ package dev.forge.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.forge.idempotent.engine.Engine;
-import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.test.RedisServer;
 import io.lettuce.core.FlushMode;
 import io.lettuce.core.RedisClient;
@@ -14,16 +13,12 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.net.Socket;
-import java.time.Clock;
 import java.time.Duration;
-import java.time.InstantSource;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
-import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
@@ -56,8 +51,6 @@ final class Bench implements AutoCloseable {
     private final int port = across(redis.port());
     private final RedisClient direct = RedisClient.create(RedisURI.create(redis.host(), redis.port()));
     private final RedisCommands<String, String> admin = direct.connect().sync();
-
-    private volatile Clock calendar = Clock.systemUTC();
 
     /** On Spring MVC, with no setting of the starter's. */
     final ConfigurableApplicationContext guarded = Endpoints.start(this, GUARD, false, Map.of(), Forms.class);
@@ -110,29 +103,10 @@ final class Bench implements AutoCloseable {
                 .sources(AutoConfigured.class)
                 .properties(all)
                 .environment(overriding(properties))
-                .initializers(context -> {
-                    context.getBeanFactory().registerSingleton("executions", executions);
-                    context.getBeanFactory().registerSingleton("time", time());
-                })
+                .initializers(context -> context.getBeanFactory().registerSingleton("executions", executions))
                 .run();
         applications.add(application);
         return application;
-    }
-
-    private TimeSource time() {
-        InstantSource now = () -> calendar.instant();
-        Clock clock = now.withZone(ZoneOffset.UTC);
-        return () -> clock;
-    }
-
-    /** Takes a turn as two days after the first start, when calls no longer look for the records of earlier releases. */
-    <T> T later(Callable<T> turn) throws Exception {
-        calendar = Clock.offset(Clock.systemUTC(), Duration.ofDays(2));
-        try {
-            return turn.call();
-        } finally {
-            calendar = Clock.systemUTC();
-        }
     }
 
     /** How many commands on keys the work sends. Those that a script makes do not count. */

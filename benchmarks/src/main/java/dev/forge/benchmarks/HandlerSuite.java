@@ -44,32 +44,32 @@ final class HandlerSuite {
         for (int connections : new int[] {LOAD, 1}) {
             new Turns(stack + ", first requests, " + connections + " connections", "requests/s")
                     .side("bare", () -> bare.first(connections))
-                    .side("bare, later", () -> bench.later(() -> bare.first(connections)))
                     .side("keyed", () -> keyed.first(connections))
-                    .side("keyed, later", () -> bench.later(() -> keyed.first(connections)))
                     .reference("baseline", () -> baseline.first(connections))
                     .reference("one command", () -> oneCommand.first(connections))
                     .warmUps(connections == LOAD ? 6 : 1)
                     .run();
         }
-        System.out.printf(
-                "  - bare: %s, later %s; keyed: %s, later %s%n",
-                bare.cost(), bench.later(bare::cost), keyed.cost(), bench.later(keyed::cost));
+        System.out.printf("  - bare: %s; keyed: %s%n", bare.cost(), keyed.cost());
     }
 
     private static void otherRequests(Bench bench) throws Exception {
         ConfigurableApplicationContext server = bench.guarded;
         try (ConfigurableApplicationContext rehearsing =
-                Endpoints.start(bench, Bench.GUARD, false, Map.of("idempotent.dry-run", true))) {
+                        Endpoints.start(bench, Bench.GUARD, false, Map.of("idempotent.dry-run", true));
+                ConfigurableApplicationContext upgrading =
+                        Endpoints.start(bench, Bench.GUARD, false, Map.of("idempotent.upgrade.enabled", true))) {
             Traffic bare = Traffic.json(bench, server, "/guarded");
             Traffic keyed = Traffic.keyed(bench, server, "/guarded");
             Traffic baseline = Traffic.json(bench, server, "/baseline");
             Traffic dryRun = Traffic.json(bench, rehearsing, "/guarded");
+            Traffic upgraded = Traffic.json(bench, upgrading, "/guarded");
             Traffic step = Traffic.json(bench, server, "/with-step");
             Traffic form = Traffic.form(bench, server);
             Traffic token = Traffic.formWithToken(bench, server);
             new Turns("MVC, other requests, " + LOAD + " connections", "requests/s")
                     .side("dry run", () -> dryRun.first(LOAD))
+                    .side("after an upgrade", () -> upgraded.first(LOAD))
                     .side("with a step", () -> step.first(LOAD))
                     .side("form", () -> form.first(LOAD))
                     .side("token and form", () -> token.first(LOAD))
@@ -79,8 +79,8 @@ final class HandlerSuite {
                     .warmUps(3)
                     .run();
             System.out.printf(
-                    "  - dry run: %s; with a step: %s; form: %s; token and form: %s%n",
-                    dryRun.cost(), step.cost(), form.cost(), token.cost());
+                    "  - dry run: %s; after an upgrade: %s; with a step: %s; form: %s; token and form: %s%n",
+                    dryRun.cost(), upgraded.cost(), step.cost(), form.cost(), token.cost());
         }
     }
 }

@@ -23,6 +23,7 @@ final class InterfaceSuite {
                 order -> template.execute(pay, order.no(), order, Receipt.class, () -> bench.executions.run(order));
         new Turns("first calls, 64 threads", "calls/s")
                 .reference("baseline", () -> CallSuite.firstCalls(bench, load, bench.baseline::pay))
+                .reference("one command", () -> CallSuite.firstCalls(bench, load, bench.oneCommand::pay))
                 .side("REJECT with a derived key", () -> CallSuite.firstCalls(bench, load, orders::reject))
                 .side("EXCLUSIVE", () -> CallSuite.firstCalls(bench, load, orders::exclusive, 0))
                 .side("template", () -> CallSuite.firstCalls(bench, load, templated))
@@ -37,6 +38,7 @@ final class InterfaceSuite {
         new Turns("first Mono calls, 256 at a time", "calls/s")
                 .side("ours", () -> reactive(bench, orders::mono))
                 .reference("baseline", () -> reactive(bench, bench.baseline::mono))
+                .reference("one command", () -> reactive(bench, bench.oneCommand::mono))
                 .warmUps(4)
                 .run();
     }

@@ -89,7 +89,8 @@ final class TwoScripts {
 
     private StoredRecord running(Object arguments) {
         return StoredRecord.running(
-                ThreadLocalRandom.current().nextLong(), new Fingerprint(null, hasher.digest(arguments)));
+                StoredRecord.owner(ThreadLocalRandom.current().nextLong()),
+                new Fingerprint(null, hasher.digest(arguments)));
     }
 
     private byte[] finished(StoredRecord running, Object value, Class<?> type) {

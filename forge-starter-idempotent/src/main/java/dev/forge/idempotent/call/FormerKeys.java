@@ -8,6 +8,7 @@ import dev.forge.idempotent.spi.EntryPoint;
 import dev.forge.idempotent.spi.StoredRecord;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 
 /** What one call was known by in the stored formats of earlier releases, for as long as their records can be left. */
 public interface FormerKeys {
@@ -24,8 +25,8 @@ public interface FormerKeys {
         return List.of();
     }
 
-    /** The same for a ledger that keeps its rows this long. */
-    default List<Lookup> inLedger(Duration retention) {
+    /** The same for a ledger that keeps its rows this long. {@code tableIsNew} says that they are all of today's format. */
+    default List<Lookup> inLedger(Duration retention, BooleanSupplier tableIsNew) {
         return List.of();
     }
 

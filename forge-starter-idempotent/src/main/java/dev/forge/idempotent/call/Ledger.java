@@ -7,6 +7,7 @@ import dev.forge.idempotent.spi.Invocation;
 import dev.forge.idempotent.spi.StoredRecord;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A bean that records calls in their own transactions, for methods with {@code ledger = true}. */
@@ -34,7 +35,7 @@ public interface Ledger {
         Object found(StoredRecord first);
 
         /** The other ids that an earlier release may have given this call's row, while such rows can be left. */
-        List<Lookup> formerKeys(Duration retention);
+        List<Lookup> formerKeys(Duration retention, BooleanSupplier tableIsNew);
 
         Verdict judge(@Nullable Object value);
 

@@ -11,6 +11,7 @@ import dev.forge.idempotent.spi.StoredRecord.Result;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A call's side of its row in the ledger. */
@@ -87,8 +88,8 @@ public final class LedgerRow implements Ledger.Row {
     }
 
     @Override
-    public List<Lookup> formerKeys(Duration retention) {
-        return call.former().inLedger(retention).stream()
+    public List<Lookup> formerKeys(Duration retention, BooleanSupplier tableIsNew) {
+        return call.former().inLedger(retention, tableIsNew).stream()
                 .map(former -> new Lookup(former.key(), record -> {
                     boolean ofCall = former.isOfCall().test(record);
                     if (ofCall) {

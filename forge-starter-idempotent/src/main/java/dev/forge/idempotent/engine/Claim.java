@@ -148,7 +148,7 @@ public final class Claim implements ClaimResult {
         return commands.inTurn(() -> {
             StoredRecord record = finished;
             long sentIn = engine.recovery.generation();
-            return send(record, expiresAt - now()).thenApply(confirmed -> {
+            return send(record, sentIn).thenApply(confirmed -> {
                 if (confirmed && isSettledBy(record, sentIn)) {
                     drop();
                 }
@@ -172,11 +172,15 @@ public final class Claim implements ClaimResult {
         return (sent == null) == (finished == null);
     }
 
-    private CompletableFuture<Boolean> send(@Nullable StoredRecord record, long nanosLeft) {
-        if (nanosLeft <= 0) {
+    private CompletableFuture<Boolean> send(@Nullable StoredRecord record, long sentIn) {
+        long now = now();
+        if (expiresAt - now <= 0) {
             return NOTHING_TO_SEND;
         }
-        return record == null ? commands.release() : commands.complete(record, Duration.ofNanos(nanosLeft));
+        return record == null
+                ? commands.release()
+                : commands.complete(
+                        record, Duration.ofNanos(expiresAt - now), now - renewAt < 0 && generation == sentIn);
     }
 
     /** Leaves the local table and the backlog. */
@@ -243,6 +247,7 @@ public final class Claim implements ClaimResult {
         boolean givesUp = move(Phase.RUNNING, Phase.OVERDUE);
         if (givesUp) {
             engine.table.remove(request.key(), this);
+            renewAt = now();
             expiresAt = now() + request.policy().lease().toNanos();
         }
         return givesUp;

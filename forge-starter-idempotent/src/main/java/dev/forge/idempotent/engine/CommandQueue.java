@@ -84,9 +84,13 @@ final class CommandQueue {
         return mayBeCompleted;
     }
 
-    CompletableFuture<Boolean> complete(StoredRecord finished, Duration expire) {
+    /** {@code leaseIsFresh} says that no renewal is due, and that the store has lost nothing since the last. */
+    CompletableFuture<Boolean> complete(StoredRecord finished, Duration expire, boolean leaseIsFresh) {
         if (!mayBeCompleted) {
-            return write(finished, expire);
+            return written(
+                    leaseIsFresh && stored && !rivalled
+                            ? engine.store.completeHeld(request.key(), running, finished, expire)
+                            : engine.store.complete(request.key(), running, finished, expire));
         }
         // In this order, as in the WriteBack.
         return engine.store
@@ -96,12 +100,14 @@ final class CommandQueue {
                                 && found.get().owner() == running.owner()
                         ? NOTHING_TO_SEND
                         : engine.marks.enforce(request.key(), running.owner()))
-                .thenCompose(done -> done ? NOTHING_TO_SEND : write(finished, expire))
+                .thenCompose(done -> done
+                        ? NOTHING_TO_SEND
+                        : written(engine.store.complete(request.key(), running, finished, expire)))
                 .exceptionally(this::accepted);
     }
 
-    private CompletableFuture<Boolean> write(StoredRecord finished, Duration expire) {
-        return engine.store.complete(request.key(), running, finished, expire).handle((held, failure) -> {
+    private CompletableFuture<Boolean> written(CompletableFuture<Held> completion) {
+        return completion.handle((held, failure) -> {
             StoreUnavailableException outage = Outage.of(failure);
             if (outage != null && outage.mayHaveApplied()) {
                 mayBeCompleted = true;

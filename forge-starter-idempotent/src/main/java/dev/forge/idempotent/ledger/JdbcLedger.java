@@ -28,6 +28,7 @@ final class JdbcLedger implements Ledger, AutoCloseable {
     private final Clock clock;
     private final Duration retention;
     private final Purge purge;
+    private final NewTable isNew;
 
     JdbcLedger(DataSource dataSource, Clock clock, Duration retention, Duration purgeInterval) {
         this.dataSource = dataSource;
@@ -35,6 +36,7 @@ final class JdbcLedger implements Ledger, AutoCloseable {
         this.clock = clock;
         this.retention = retention;
         this.purge = new Purge(dataSource, rows, clock, purgeInterval);
+        this.isNew = new NewTable(dataSource, rows);
     }
 
     @Override
@@ -43,7 +45,7 @@ final class JdbcLedger implements Ledger, AutoCloseable {
         Reservation reservation = new Reservation(rows, call, clock.millis() + retention.toMillis());
         StoredRecord first;
         try {
-            first = reservation.take(row.formerKeys(retention));
+            first = reservation.take(row.formerKeys(retention, isNew));
         } catch (DataAccessException e) {
             // The database may have undone the whole transaction, and with it what the caller wrote before.
             transaction.forbidCommit(e);

@@ -21,6 +21,16 @@ public interface RecordStore extends AutoCloseable {
     /** Writes the finished record over anything but a finished one. Under pressure, it may leave a large result out. */
     CompletableFuture<Held> complete(Digest key, StoredRecord running, StoredRecord finished, Duration expire);
 
+    /**
+     * As {@link #complete}, for the first attempt of an owner whose lease has most of its time left. Another call can then
+     * have finished only if the store has lost the key. Both calls have run then, so a store may write without
+     * looking, and let this record stand.
+     */
+    default CompletableFuture<Held> completeHeld(
+            Digest key, StoredRecord running, StoredRecord finished, Duration expire) {
+        return complete(key, running, finished, expire);
+    }
+
     /** Deletes the owner's running record. */
     CompletableFuture<Held> release(Digest key, StoredRecord running);
 

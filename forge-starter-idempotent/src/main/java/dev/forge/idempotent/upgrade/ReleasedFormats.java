@@ -9,6 +9,7 @@ import dev.forge.idempotent.spi.EntryPoint;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
 /**
@@ -19,14 +20,23 @@ import java.util.function.Function;
  * @param shortestLife how long a record can live if its operation says no more
  */
 record ReleasedFormats(
-        List<Function<ReleasedKey.Inputs, ReleasedKey>> formats, UpgradeWindow window, Duration shortestLife)
+        List<Function<ReleasedKey.Inputs, ReleasedKey>> formats,
+        UpgradeWindow window,
+        NewInstallation installation,
+        Duration shortestLife)
         implements FormerKeys.Source {
+
+    /** An earlier release that is still running shows in Redis, and its rows in the table. */
+    boolean mayBeInLedger(Duration retention, BooleanSupplier tableIsNew) {
+        return window.mayRemain(retention) && !(installation.wasClear() && tableIsNew.getAsBoolean());
+    }
 
     @Override
     public FormerKeys of(Operation operation, KeyInputs inputs, EntryPoint entry, CallKey key) {
         Duration expire = operation.policy().expire();
         boolean inStore = window.storeOutlivesInstances()
-                && window.mayRemain(expire.compareTo(shortestLife) > 0 ? expire : shortestLife);
+                && window.mayRemain(expire.compareTo(shortestLife) > 0 ? expire : shortestLife)
+                && !installation.isClear();
         if (key.kind() == KeyKind.NONE || !(inStore || operation.ledger())) {
             return FormerKeys.NONE;
         }
@@ -39,6 +49,6 @@ record ReleasedFormats(
             // A publisher claims later, on a thread that may know nothing of the caller.
             keys.forEach(ReleasedKey::digests);
         }
-        return new ReleasedKeys(keys, key, window, inStore, null, 0);
+        return new ReleasedKeys(keys, key, this, inStore, null, 0);
     }
 }

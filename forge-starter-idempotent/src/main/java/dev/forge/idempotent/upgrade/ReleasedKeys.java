@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 record ReleasedKeys(
         List<ReleasedKey> formats,
         CallKey today,
-        UpgradeWindow window,
+        ReleasedFormats source,
         boolean mayBeInStore,
         @Nullable Run run,
         int place)
@@ -35,7 +36,7 @@ record ReleasedKeys(
 
     @Override
     public FormerKeys asStep(Run run, int place) {
-        return new ReleasedKeys(formats, today, window, mayBeInStore, run, place);
+        return new ReleasedKeys(formats, today, source, mayBeInStore, run, place);
     }
 
     @Override
@@ -44,8 +45,8 @@ record ReleasedKeys(
     }
 
     @Override
-    public List<Lookup> inLedger(Duration retention) {
-        return !window.mayRemain(retention)
+    public List<Lookup> inLedger(Duration retention, BooleanSupplier tableIsNew) {
+        return !source.mayBeInLedger(retention, tableIsNew)
                 ? List.of()
                 : lookups().stream()
                         .map(each -> new Lookup(

@@ -9,6 +9,7 @@ import dev.forge.idempotent.key.KeyFactory;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.ValueView;
 import dev.forge.idempotent.store.memory.MemoryRecordStore;
+import dev.forge.idempotent.store.redis.link.Traces;
 import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.token.StoredTokens;
 import java.time.Duration;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -35,12 +37,13 @@ public final class UpgradeConfiguration {
     /**
      * The records that earlier releases have left.
      *
-     * @param enabled Whether to look for those of release 0.1. Turn it off where that release never ran.
+     * @param enabled Whether to look for them. Unless it is set, calls look only if Redis or the ledger shows an earlier
+     *     release. False leaves out those of release 0.1.
      * @param overlap How long instances of an earlier release can run beside this one.
      */
     @ConfigurationProperties("idempotent.upgrade")
     record Upgrade(
-            @DefaultValue("true") boolean enabled,
+            @Nullable Boolean enabled,
 
             @DefaultValue("1d") @DurationUnit(ChronoUnit.SECONDS)
             Duration overlap) {}
@@ -66,6 +69,7 @@ public final class UpgradeConfiguration {
     static FormerKeys.Source forgeIdempotencyFormerKeys(
             Upgrade upgrade,
             UpgradeWindow window,
+            RecordStore store,
             KeyFactory keys,
             CallerFinder callers,
             Defaults defaults,
@@ -78,12 +82,14 @@ public final class UpgradeConfiguration {
                 new ReleasedCallers(callers.resolver(), callers.idHeaders(), callers.credentialHeaders());
         List<Function<ReleasedKey.Inputs, ReleasedKey>> formats = new ArrayList<>();
         formats.add(call -> new Version2(call, keys, hasher, then));
-        if (upgrade.enabled()) {
+        if (!Boolean.FALSE.equals(upgrade.enabled())) {
             Hasher literal = Hasher.literal(views);
             formats.add(call -> new Version1(call, application, literal, then, keys));
         }
         Duration life = Collections.max(List.of(
                 defaults.stepMemory(), defaults.derivedExpire(), tokens.policy().expire()));
-        return new ReleasedFormats(formats, window, life);
+        Traces.Finder finder =
+                store instanceof Traces.Finder able && !Boolean.TRUE.equals(upgrade.enabled()) ? able : null;
+        return new ReleasedFormats(formats, window, new NewInstallation(finder, store::epoch, System::nanoTime), life);
     }
 }

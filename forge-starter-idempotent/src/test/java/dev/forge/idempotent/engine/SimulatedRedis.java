@@ -3,6 +3,7 @@ package dev.forge.idempotent.engine;
 import dev.forge.idempotent.engine.Simulation.Bug;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.RecordStore;
+import dev.forge.idempotent.spi.RecordStore.Held;
 import dev.forge.idempotent.spi.StoreUnavailableException;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.store.memory.MemoryRecordStore;
@@ -148,6 +149,24 @@ final class SimulatedRedis {
                 }
             }
             return send(() -> records.complete(key, running, finished, expire));
+        }
+
+        /** As Redis before 8.4, where one command replaces whatever is there, and a second serves a free key. */
+        @Override
+        public CompletableFuture<Held> completeHeld(
+                Digest key, StoredRecord running, StoredRecord finished, Duration expire) {
+            return send(() -> {
+                        Optional<StoredRecord> found = records.read(key).join();
+                        if (found.isPresent()) {
+                            records.forget(key).join();
+                            records.complete(key, running, finished, expire).join();
+                        }
+                        return CompletableFuture.completedFuture(found);
+                    })
+                    .thenCompose(found -> found.isEmpty()
+                            ? complete(key, running, finished, expire)
+                            : CompletableFuture.completedFuture(
+                                    found.get().owner() == running.owner() ? Held.BY_OWNER : Held.BY_ANOTHER));
         }
 
         @Override

@@ -6,6 +6,7 @@ import dev.forge.idempotent.store.redis.link.ErrorReply;
 import dev.forge.idempotent.store.redis.link.Link;
 import dev.forge.idempotent.store.redis.link.RedisRequest;
 import dev.forge.idempotent.store.redis.link.Script;
+import dev.forge.idempotent.store.redis.link.Traces;
 import dev.forge.idempotent.store.redis.link.Watchdog;
 import dev.forge.idempotent.support.Futures;
 import java.time.Duration;
@@ -83,6 +84,10 @@ final class Breaker implements AutoCloseable {
 
     CompletableFuture<Boolean> isSteady() {
         return link.isSteady().completeOnTimeout(false, timeout.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    CompletableFuture<Boolean> isFreeOf(Traces traces, String prefix) {
+        return link.isFreeOf(traces, prefix);
     }
 
     boolean sendsSet() {

@@ -1,18 +1,23 @@
 package dev.forge.idempotent.store.redis;
 
+import static dev.forge.idempotent.store.redis.link.RedisRequest.GET;
+import static dev.forge.idempotent.store.redis.link.RedisRequest.PX;
+import static dev.forge.idempotent.store.redis.link.RedisRequest.millis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.RecordStore;
+import dev.forge.idempotent.spi.RecordStore.Eviction;
+import dev.forge.idempotent.spi.RecordStore.Held;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.store.redis.link.ErrorReply;
 import dev.forge.idempotent.store.redis.link.RedisRequest;
 import dev.forge.idempotent.store.redis.link.Script;
 import dev.forge.idempotent.store.redis.link.SpinWait;
+import dev.forge.idempotent.store.redis.link.Traces;
 import dev.forge.idempotent.support.Futures;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -23,23 +28,17 @@ import org.jspecify.annotations.Nullable;
  * completion are one plain {@code SET} where the server has the options for it, and a script elsewhere.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to the future that is returned.
-final class RedisRecordStore implements RecordStore {
+final class RedisRecordStore implements RecordStore, Traces.Finder {
 
     private static final Duration MIN_TIMEOUT = Duration.ofMillis(10);
 
-    /** How long a finished call's key is held for its large result, which may wait for longer than the lease. */
-    private static final Duration LARGE_RESULT_LEASE = Duration.ofMinutes(1);
-
     private static final byte[] NX = bytes("NX");
-    private static final byte[] GET = bytes("GET");
-    private static final byte[] PX = bytes("PX");
-    private static final byte[] IFEQ = bytes("IFEQ");
 
     private final byte[] prefix;
     private final LinkLifecycle links;
     private final LargeRecords large;
+    private final OwnerCommands owners;
     private volatile boolean hasSetNxGet = true;
-    private volatile boolean hasSetIfEq = true;
 
     /** Connects on {@link #open} or the first command, not before. */
     RedisRecordStore(LinkSource source, String prefix, Duration timeout) {
@@ -49,6 +48,7 @@ final class RedisRecordStore implements RecordStore {
         this.prefix = bytes(prefix);
         this.links = new LinkLifecycle(source, prefix, timeout);
         this.large = new LargeRecords(timeout);
+        this.owners = new OwnerCommands(links, large);
     }
 
     @Override
@@ -77,76 +77,23 @@ final class RedisRecordStore implements RecordStore {
 
     @Override
     public CompletableFuture<Held> renew(Digest key, StoredRecord running, Duration lease) {
-        byte[] own = running.encode();
-        return send(new RedisRequest(Script.RENEW, key(key), own, millis(lease)), own);
+        return owners.renew(key(key), running.encode(), lease);
     }
 
     @Override
-    public CompletableFuture<Held> complete(
-            Digest digest, StoredRecord running, StoredRecord finished, Duration expire) {
-        byte[] key = key(digest);
-        byte[] own = running.encode();
-        int size = finished.result().bytes().length;
-        if (size >= LargeRecords.BYTES) {
-            return large.admit(
-                    size,
-                    () -> completeLarge(key, own, finished, expire),
-                    () -> complete(digest, running, finished.withoutResult(), expire));
-        }
-        return complete(links.breaker(), key, own, finished.encode(), RedisRequest.NO_TAIL, expire);
+    public CompletableFuture<Held> complete(Digest key, StoredRecord running, StoredRecord finished, Duration expire) {
+        return owners.complete(key(key), running.encode(), finished, expire, false);
     }
 
-    /** The record is the value followed by the tail. */
-    private CompletableFuture<Held> complete(
-            Breaker breaker, byte[] key, byte[] own, byte[] value, byte[] tail, Duration expire) {
-        byte[] millis = millis(expire);
-        CompletableFuture<Held> answer = new CompletableFuture<>();
-        if (!hasSetIfEq || !breaker.sendsSet()) {
-            return send(breaker, new RedisRequest(Script.COMPLETE, key, value, millis).withTail(tail), own, answer);
-        }
-        RedisRequest set = new RedisRequest(null, key, value, IFEQ, own, GET, PX, millis).withTail(tail);
-        breaker.send(set).whenComplete((found, failure) -> {
-            // IFEQ writes only over our own running record. A free key or a rival's running record needs the script.
-            boolean missed =
-                    failure == null && (found == null || (StoredRecord.isRunning(found) && !Arrays.equals(found, own)));
-            if (failure instanceof ErrorReply || missed) {
-                hasSetIfEq &= !(failure instanceof ErrorReply refusal && refusal.is("ERR "));
-                send(breaker, set.instead(Script.COMPLETE, value, millis).withTail(tail), own, answer);
-            } else {
-                sent(breaker, set, held(found, own), failure, answer);
-            }
-        });
-        return answer;
-    }
-
-    /** Secures the key first. That also spares the upload where a finished record is already there. */
-    private CompletableFuture<Held> completeLarge(byte[] key, byte[] own, StoredRecord finished, Duration expire) {
-        Breaker breaker = links.breaker();
-        Duration lease = expire.compareTo(LARGE_RESULT_LEASE) < 0 ? expire : LARGE_RESULT_LEASE;
-        byte[] result = finished.result().bytes();
-        return breaker.ask(new RedisRequest(Script.RENEW, key, own, millis(lease)))
-                .thenCompose(before -> {
-                    if (before != null && !StoredRecord.isRunning(before)) {
-                        return CompletableFuture.completedFuture(held(before, own));
-                    }
-                    return large.write(
-                                    result.length,
-                                    () -> complete(breaker.bulk(), key, own, finished.encodeHeader(), result, expire),
-                                    () -> completeBare(key, own, finished, expire))
-                            .thenApply(held -> before == null ? Held.BY_NOBODY : held);
-                });
-    }
-
-    /** Uses the script: if the large result did arrive, {@code SET GET} would return all of it on the link for claims. */
-    private CompletableFuture<Held> completeBare(byte[] key, byte[] own, StoredRecord finished, Duration expire) {
-        return send(
-                new RedisRequest(Script.COMPLETE, key, finished.withoutResult().encode(), millis(expire)), own);
+    @Override
+    public CompletableFuture<Held> completeHeld(
+            Digest key, StoredRecord running, StoredRecord finished, Duration expire) {
+        return owners.complete(key(key), running.encode(), finished, expire, true);
     }
 
     @Override
     public CompletableFuture<Held> release(Digest key, StoredRecord running) {
-        byte[] own = running.encode();
-        return send(new RedisRequest(Script.RELEASE, key(key), own), own);
+        return owners.release(key(key), running.encode());
     }
 
     @Override
@@ -176,31 +123,6 @@ final class RedisRecordStore implements RecordStore {
 
     private CompletableFuture<Boolean> forget(RedisRequest request) {
         return links.breaker().ask(request).thenApply(forgotten -> forgotten != null);
-    }
-
-    private CompletableFuture<Held> send(RedisRequest request, byte[] own) {
-        return send(links.breaker(), request, own, new CompletableFuture<>());
-    }
-
-    /** Sends an owner's command. */
-    private static CompletableFuture<Held> send(
-            Breaker breaker, RedisRequest request, byte[] own, CompletableFuture<Held> answer) {
-        breaker.send(request)
-                .whenComplete((found, failure) -> sent(breaker, request, held(found, own), failure, answer));
-        return answer;
-    }
-
-    private static void sent(
-            Breaker breaker,
-            RedisRequest request,
-            Held held,
-            @Nullable Throwable failure,
-            CompletableFuture<Held> answer) {
-        if (failure == null) {
-            answer.complete(held);
-        } else {
-            answer.completeExceptionally(breaker.failed(request, failure));
-        }
     }
 
     /** Sends a command that answers with a record. */
@@ -239,19 +161,8 @@ final class RedisRecordStore implements RecordStore {
         }
     }
 
-    private static Held held(byte @Nullable [] found, byte[] own) {
-        if (found == null) {
-            return Held.BY_NOBODY;
-        }
-        return StoredRecord.haveOneOwner(found, own) ? Held.BY_OWNER : Held.BY_ANOTHER;
-    }
-
     private byte[] key(Digest digest) {
         return digest.asciiAfter(prefix);
-    }
-
-    private static byte[] millis(Duration duration) {
-        return bytes(Long.toString(Math.max(1, duration.toMillis())));
     }
 
     private static byte[] bytes(String text) {
@@ -291,6 +202,11 @@ final class RedisRecordStore implements RecordStore {
     @Override
     public CompletableFuture<Boolean> isSteady() {
         return links.breaker().isSteady();
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isFreeOf(Traces traces) {
+        return links.breaker().isFreeOf(traces, new String(prefix, UTF_8));
     }
 
     @Override

@@ -79,6 +79,35 @@ abstract class SingleServerContract extends StoreContract {
     }
 
     @Test
+    void ownerWithAFreshLeaseCompletesWhateverBecameOfItsClaim() {
+        claim(MINE);
+        assertThat(completeHeld()).isEqualTo(Held.BY_OWNER);
+        assertThat(Long.parseLong(redis.run("TTL", redisKey()))).isBetween(3_000L, 3_600L);
+
+        freshKey();
+        assertThat(completeHeld()).isEqualTo(Held.BY_NOBODY);
+
+        freshKey();
+        claim(THEIRS);
+        assertThat(completeHeld()).isEqualTo(Held.BY_ANOTHER);
+
+        freshKey();
+        claim(MINE);
+        redis.run("CONFIG SET maxmemory 1");
+        try {
+            assertThat(completeHeld()).isEqualTo(Held.BY_OWNER);
+        } finally {
+            redis.run("CONFIG SET maxmemory 0");
+        }
+    }
+
+    private Held completeHeld() {
+        Held held = store.completeHeld(key, MINE, MY_RESULT, LONG).join();
+        assertThat(read()).contains(MY_RESULT);
+        return held;
+    }
+
+    @Test
     void everyRecordHasItsLifetime() {
         store.renew(key, MINE, Duration.ofHours(3)).join();
         assertThat(Long.parseLong(redis.run("TTL", redisKey()))).isBetween(7_201L, 10_800L);

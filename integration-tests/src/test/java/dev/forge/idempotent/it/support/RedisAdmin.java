@@ -1,10 +1,15 @@
 package dev.forge.idempotent.it.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
 import dev.forge.idempotent.test.RedisServer;
 import dev.forge.idempotent.test.server.Machine;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -53,6 +58,26 @@ public record RedisAdmin(RedisServer server, String password) {
     public int calls(String command) {
         Matcher calls = Pattern.compile("cmdstat_" + command + ":calls=(\\d+)").matcher(run("INFO commandstats"));
         return calls.find() ? Integer.parseInt(calls.group(1)) : 0;
+    }
+
+    /** The commands on our keys that clients send meanwhile, without those that scripts run. */
+    public List<String> commandsOf(Runnable call) throws IOException {
+        try (Socket monitor = new Socket(server.host(), server.port())) {
+            monitor.setSoTimeout(60_000);
+            monitor.getOutputStream().write("MONITOR\r\n".getBytes(UTF_8));
+            BufferedReader lines = new BufferedReader(new InputStreamReader(monitor.getInputStream(), UTF_8));
+            assertThat(lines.readLine()).isEqualTo("+OK");
+            call.run();
+            App.awaitCompletions();
+            run("ECHO the-end");
+            return lines.lines()
+                    .takeWhile(line -> !line.contains("the-end"))
+                    .filter(line -> line.contains("idempotent:") && !line.contains(" lua]"))
+                    // The engine watches for a restart by reading this key.
+                    .filter(line -> !line.contains(":__________"))
+                    .map(line -> line.split("\"", -1)[1])
+                    .toList();
+        }
     }
 
     /** Freezes the server, as a fork or a slow command does, and returns when it runs again. */

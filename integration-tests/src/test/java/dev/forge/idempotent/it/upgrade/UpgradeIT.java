@@ -1,6 +1,7 @@
 package dev.forge.idempotent.it.upgrade;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.forge.idempotent.it.upgrade.Golden.golden;
+import static dev.forge.idempotent.it.upgrade.Golden.loadRows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
@@ -18,14 +19,10 @@ import dev.forge.idempotent.key.KeyFactory;
 import dev.forge.idempotent.observe.IdempotentEndpoint;
 import dev.forge.idempotent.support.TimeSource;
 import dev.forge.idempotent.test.RedisServer;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
-import java.util.Base64;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -45,7 +42,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.context.SmartLifecycle;
-import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import redis.clients.jedis.Jedis;
 
@@ -53,33 +49,6 @@ import redis.clients.jedis.Jedis;
 class UpgradeIT {
 
     private static final String OLDEST = Recorder.RELEASES.get(0);
-
-    /** What a release left, by the kind of line and then by name. */
-    private static Map<String, Map<String, String>> golden(String release, Feature stack) {
-        Map<String, Map<String, String>> golden = new HashMap<>();
-        try {
-            new ClassPathResource("upgrade/" + release + "/" + stack + ".txt")
-                    .getContentAsString(UTF_8)
-                    .lines()
-                    .map(line -> line.split(" ", 3))
-                    .forEach(line -> golden.computeIfAbsent(line[0], kind -> new HashMap<>())
-                            .put(line[1], line[2]));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return golden;
-    }
-
-    private static void loadRows(Map<String, String> rows, long expiry, JdbcTemplate jdbc) {
-        jdbc.update("delete from idempotent_ledger");
-        jdbc.batchUpdate(
-                "insert into idempotent_ledger values (?, ?, ?)",
-                rows.entrySet().stream()
-                        .map(row -> new Object[] {
-                            row.getKey(), expiry, Base64.getDecoder().decode(row.getValue())
-                        })
-                        .toList());
-    }
 
     @Test
     void rowOutlivesAStoreInMemory() {
@@ -168,6 +137,8 @@ class UpgradeIT {
             link = new TcpProxy(redis.port());
             app = Recorder.bank(stack)
                     .properties(link.redisProperties())
+                    // The records are loaded while it runs, with none of the scripts that a real instance would leave.
+                    .property("idempotent.upgrade.enabled", true)
                     .property("idempotent.upgrade.overlap", OVERLAP)
                     .with(Feature.ACTUATOR)
                     .property("management.endpoints.web.exposure.include", "idempotent")
@@ -200,13 +171,7 @@ class UpgradeIT {
         }
 
         private void loadRecords() {
-            try (Jedis jedis = connect()) {
-                jedis.mset(golden.get("redis").entrySet().stream()
-                        .flatMap(record -> Stream.of(
-                                record.getKey().getBytes(UTF_8),
-                                Base64.getDecoder().decode(record.getValue())))
-                        .toArray(byte[][]::new));
-            }
+            Golden.loadRecords(golden.get("redis"), redis);
         }
 
         Stream<Arguments> samples() {

@@ -4,6 +4,7 @@ import dev.forge.idempotent.store.redis.link.ErrorReply;
 import dev.forge.idempotent.store.redis.link.Link;
 import dev.forge.idempotent.store.redis.link.Outbox;
 import dev.forge.idempotent.store.redis.link.RedisRequest;
+import dev.forge.idempotent.store.redis.link.Traces;
 import dev.forge.idempotent.support.Futures;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.protocol.CommandType;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The tuned path: one connection of our own to each primary, which all callers share. */
@@ -188,8 +190,26 @@ final class LettuceLink implements Link {
 
     @Override
     public CompletableFuture<Boolean> isSteady() {
+        return holdsForAll(Primary::isSteady);
+    }
+
+    /** A server that does not tell its id is not asked, since such proxies may close the connection at the question. */
+    @Override
+    public CompletableFuture<Boolean> isFreeOf(Traces traces, String prefix) {
+        if (topology.primaries().isEmpty()) {
+            return CompletableFuture.completedFuture(false);
+        }
+        return holdsForAll(primary -> {
+            StatefulRedisConnection<byte[], byte[]> connection = primary.open();
+            return connection == null || primary.replication.ids().isEmpty()
+                    ? CompletableFuture.completedFuture(false)
+                    : new TraceSearch(connection.async(), traces, prefix).findsNone();
+        });
+    }
+
+    private CompletableFuture<Boolean> holdsForAll(Function<Primary, CompletableFuture<Boolean>> question) {
         List<CompletableFuture<Boolean>> each =
-                topology.primaries().stream().map(Primary::isSteady).toList();
+                topology.primaries().stream().map(question).toList();
         return Futures.all(each.stream()).thenApply(all -> each.stream().allMatch(CompletableFuture::join));
     }
 

@@ -40,6 +40,11 @@ public interface Link extends AutoCloseable {
     /** Hands the reader the name and the {@code INFO} of each primary that answers. */
     void readInfo(BiConsumer<String, String> reader);
 
+    /** See {@link Traces.Finder}. The application's keys begin with the prefix. */
+    default CompletableFuture<Boolean> isFreeOf(Traces traces, String prefix) {
+        return CompletableFuture.completedFuture(false);
+    }
+
     /** See {@link dev.forge.idempotent.spi.RecordStore#isSteady}. It may fail, or never end. */
     CompletableFuture<Boolean> isSteady();
 

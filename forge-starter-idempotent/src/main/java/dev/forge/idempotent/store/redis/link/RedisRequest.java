@@ -1,5 +1,8 @@
 package dev.forge.idempotent.store.redis.link;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -7,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 public final class RedisRequest extends CompletableFuture<byte @Nullable []> {
 
     public static final byte[] NO_TAIL = {};
+    public static final byte[] GET = "GET".getBytes(UTF_8);
+    public static final byte[] PX = "PX".getBytes(UTF_8);
 
     /** The script to run, or null for {@code SET}. */
     public final @Nullable Script script;
@@ -33,6 +38,11 @@ public final class RedisRequest extends CompletableFuture<byte @Nullable []> {
         this.script = script;
         this.key = key;
         this.arguments = arguments;
+    }
+
+    /** A lifetime as an argument. */
+    public static byte[] millis(Duration duration) {
+        return Long.toString(Math.max(1, duration.toMillis())).getBytes(UTF_8);
     }
 
     public RedisRequest withTail(byte[] rest) {
