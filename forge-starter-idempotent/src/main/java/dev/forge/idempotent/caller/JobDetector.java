@@ -2,6 +2,7 @@ package dev.forge.idempotent.caller;
 
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -10,7 +11,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ConcurrentLruCache;
+import org.springframework.util.ConcurrentReferenceHashMap;
 
 /**
  * Tells by its stack whether a thread was running a listener or a scheduled job when it made a call. A thread's name or
@@ -32,8 +33,34 @@ public final class JobDetector {
     private static final Predicate<String> MARK =
             Pattern.compile(".*(Listener|Job|\\.Scheduled|\\.Schedules)").asMatchPredicate();
 
-    private static final ConcurrentLruCache<String, Predicate<String>> ENTRY_POINTS =
-            new ConcurrentLruCache<>(4096, type -> entryPointsOf(type, JobDetector.class.getClassLoader()));
+    /** A task that submits itself again must not keep the stacks of all its runs. */
+    private static final int MAX_THREADS = 8;
+
+    /** Soft, so that it holds no class loader for good. */
+    private static final Map<Named, Predicate<String>> ENTRY_POINTS = new ConcurrentReferenceHashMap<>();
+
+    private record Named(String className, @Nullable ClassLoader context) {
+
+        /** The common pool's context loader does not see into an executable jar. */
+        Predicate<String> entryPoints() {
+            boolean seesUs = context != null && ClassUtils.isVisible(JobDetector.class, context);
+            return entryPointsOf(className, seesUs ? context : JobDetector.class.getClassLoader());
+        }
+    }
+
+    /** One thread's stack, and the answer for the threads that handed it its work. */
+    private record Stack(Throwable trace, @Nullable ClassLoader context, BooleanSupplier before, int threads)
+            implements BooleanSupplier {
+
+        @Override
+        public boolean getAsBoolean() {
+            return before.getAsBoolean()
+                    || Arrays.stream(trace.getStackTrace())
+                            .anyMatch(frame -> ENTRY_POINTS
+                                    .computeIfAbsent(new Named(frame.getClassName(), context), Named::entryPoints)
+                                    .test(frame.getMethodName()));
+        }
+    }
 
     private final Thread thread = Thread.currentThread();
     private volatile @Nullable BooleanSupplier answer;
@@ -59,11 +86,11 @@ public final class JobDetector {
             return () -> true;
         }
         CarriedCaller carried = CarriedCaller.current();
-        Throwable stack = new Throwable();
-        return () -> (carried != null && carried.job().getAsBoolean())
-                || Arrays.stream(stack.getStackTrace())
-                        .anyMatch(
-                                frame -> ENTRY_POINTS.get(frame.getClassName()).test(frame.getMethodName()));
+        BooleanSupplier before = carried == null ? () -> false : carried.job();
+        int threads = before instanceof Stack earlier ? earlier.threads() + 1 : 1;
+        return threads > MAX_THREADS
+                ? before
+                : new Stack(new Throwable(), Thread.currentThread().getContextClassLoader(), before, threads);
     }
 
     /** Tests the names of a class's methods. */

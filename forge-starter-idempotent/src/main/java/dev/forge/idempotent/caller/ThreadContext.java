@@ -84,7 +84,8 @@ public final class ThreadContext implements AutoCloseable {
         if (user != null) {
             return new CarriedCaller(carried == null ? null : carried.request(), user);
         }
-        return carried == null && orJob ? new CarriedCaller(null, null, JobDetector.ofThisThread()) : carried;
+        boolean nameless = carried == null || (carried.request() == null && carried.user() == null);
+        return nameless && orJob ? new CarriedCaller(null, null, JobDetector.ofThisThread()) : carried;
     }
 
     private static UnaryOperator<Runnable> capture(@Nullable CarriedCaller caller) {

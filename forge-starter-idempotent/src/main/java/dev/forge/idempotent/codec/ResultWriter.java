@@ -203,10 +203,11 @@ final class ResultWriter {
         if (container instanceof Map<?, ?> map) {
             needsTrial |= !Types.isJdk(map.getClass());
             DeclaredType key = declared.key();
-            for (Map.Entry<?, ?> entry : map.entrySet()) {
+            // Unlike a loop, forEach holds the lock of a synchronized collection.
+            map.entrySet().forEach(entry -> {
                 element(key, entry.getKey(), false);
                 element(element, entry.getValue(), sorted);
-            }
+            });
         } else {
             ((Collection<?>) container).forEach(item -> element(element, item, sorted));
         }

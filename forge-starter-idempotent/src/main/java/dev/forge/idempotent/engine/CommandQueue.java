@@ -1,5 +1,6 @@
 package dev.forge.idempotent.engine;
 
+import dev.forge.idempotent.KeyState;
 import dev.forge.idempotent.spi.RecordStore.Held;
 import dev.forge.idempotent.spi.StoreUnavailableException;
 import dev.forge.idempotent.spi.StoredRecord;
@@ -88,7 +89,7 @@ final class CommandQueue {
     CompletableFuture<Boolean> complete(StoredRecord finished, Duration expire, boolean leaseIsFresh) {
         if (!mayBeCompleted) {
             return written(
-                    leaseIsFresh && stored && !rivalled
+                    leaseIsFresh && finished.state() == KeyState.DONE && stored && !rivalled
                             ? engine.store.completeHeld(request.key(), running, finished, expire)
                             : engine.store.complete(request.key(), running, finished, expire));
         }

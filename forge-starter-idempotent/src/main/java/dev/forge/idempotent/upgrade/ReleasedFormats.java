@@ -28,7 +28,7 @@ record ReleasedFormats(
 
     /** An earlier release that is still running shows in Redis, and its rows in the table. */
     boolean mayBeInLedger(Duration retention, BooleanSupplier tableIsNew) {
-        return window.mayRemain(retention) && !(installation.wasClear() && tableIsNew.getAsBoolean());
+        return window.mayRemain(retention) && !(installation.isClear() && tableIsNew.getAsBoolean());
     }
 
     @Override

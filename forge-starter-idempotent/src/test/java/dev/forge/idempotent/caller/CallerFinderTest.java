@@ -114,6 +114,29 @@ class CallerFinderTest {
     }
 
     @Test
+    void listenerOnALostCallersThreadHandsOnAJob() {
+        CarriedCaller lost = alone(() -> ThreadContext.callerOf(null, null, true));
+        CarriedCaller next = alone(() -> {
+            CarriedCaller.swap(lost);
+            return new Marked().listener(() -> ThreadContext.callerOf(null, null, true));
+        });
+
+        assertThat(next.needsNoRequest()).isTrue();
+    }
+
+    @Test
+    void taskThatHandsItselfOnKeepsFewStacks() {
+        CarriedCaller last = alone(() -> {
+            for (int i = 0; i < 50_000; i++) {
+                CarriedCaller.swap(ThreadContext.callerOf(null, null, true));
+            }
+            return CarriedCaller.current();
+        });
+
+        assertThat(last.needsNoRequest()).isFalse();
+    }
+
+    @Test
     void callerThatIsLostStaysLostOnTheNextThread() {
         CarriedCaller lost = alone(() -> ThreadContext.callerOf(null, null, true));
 

@@ -2,13 +2,13 @@ package dev.forge.idempotent.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.forge.idempotent.store.redis.link.Script;
 import dev.forge.idempotent.store.redis.link.Traces;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class NewInstallationTest {
 
@@ -56,7 +56,6 @@ class NewInstallationTest {
         }
 
         assertThat(searches).hasSize(1);
-        assertThat(installation.wasClear()).isTrue();
     }
 
     @Test
@@ -68,25 +67,37 @@ class NewInstallationTest {
         assertThat(installation.isClear()).isFalse();
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void traceOrRefusalHoldsUntilAnotherServerIsSearched(boolean refused) {
+    @Test
+    void traceOutlastsItsServer() {
         findNone();
         millis = 600;
         installation.isClear();
-        assertThat(
-                        refused
-                                ? last().none().completeExceptionally(new IllegalStateException("NOPERM"))
-                                : last().none().complete(false))
-                .isTrue();
+        last().none().complete(false);
 
-        for (; millis < 5_000; millis += 100) {
-            assertThat(installation.isClear() || installation.wasClear()).isFalse();
-        }
+        assertThat(installation.isClear()).isFalse();
+        epoch++;
+        assertThat(installation.isClear()).isFalse();
         assertThat(searches).hasSize(2);
+    }
+
+    @Test
+    void refusalHoldsUntilThereIsAnotherServer() {
+        installation.isClear();
+        last().none().completeExceptionally(new IllegalStateException("NOPERM"));
+        for (; millis < 5_000; millis += 100) {
+            assertThat(installation.isClear()).isFalse();
+        }
+        assertThat(searches).hasSize(1);
 
         epoch++;
         findNone();
+    }
+
+    @Test
+    void todaysScriptsAreNoTrace() {
+        assertThat(List.of(Script.PROBE, Script.COMPLETE, Script.READ))
+                .extracting(script -> new String(script.sha, StandardCharsets.UTF_8))
+                .doesNotContainAnyElementsOf(NewInstallation.SCRIPTS);
     }
 
     @Test

@@ -1,3 +1,4 @@
+-- Format 3, as probe.lua explains.
 -- ARGV: the finished record, its lifetime. A running record starts with the bytes 1, 0. Of any other, the first 11 bytes
 -- tell the state and the owner.
 local found = redis.call('GET', KEYS[1])

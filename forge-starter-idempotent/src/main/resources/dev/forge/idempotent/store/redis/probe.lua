@@ -1,4 +1,4 @@
--- Succeeds only where a claim would. Each format has a text of its own here, so the script cache shows which have connected.
--- Format 3.
+-- Format 3. The line gives each format's script another SHA-1, so that the script cache shows which formats are in use.
+-- Succeeds only where a claim would.
 redis.call('SET', KEYS[1], '', 'PX', 1)
 return false

@@ -1,3 +1,4 @@
+-- Format 3, as probe.lua explains.
 -- A script, because drivers may send a plain GET to a replica that is behind. ARGV: none for the whole record, or the
 -- size from which it answers as claim.lua does.
 local found = redis.call('GET', KEYS[1])

@@ -76,6 +76,8 @@ public record RedisAdmin(RedisServer server, String password) {
                     // The engine watches for a restart by reading this key.
                     .filter(line -> !line.contains(":__________"))
                     .map(line -> line.split("\"", -1)[1])
+                    // A new installation searches the keys once, in the background.
+                    .filter(command -> !command.equals("SCAN") && !command.equals("GETRANGE"))
                     .toList();
         }
     }

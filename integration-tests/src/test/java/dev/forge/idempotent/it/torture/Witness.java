@@ -78,7 +78,7 @@ final class Witness implements BeanPostProcessor, MethodInterceptor {
                 : (CompletableFuture<?>) call.proceed();
         return reply.whenComplete((answer, failure) -> {
             long owner = own.owner();
-            boolean writes = command.equals("renew") || command.equals("complete");
+            boolean writes = command.equals("renew") || command.startsWith("complete");
             Long leaseEnd = leaseEnds.remove(owner);
             // A duplicate whose claim failed has not run, and a write-back that failed is sent again.
             if (writes && !confirmed.contains(owner) && (failure != null || unansweredClaims.contains(owner))) {
@@ -93,7 +93,7 @@ final class Witness implements BeanPostProcessor, MethodInterceptor {
                 if (command.equals("claim")) {
                     unansweredClaims.add(owner);
                 }
-            } else if (command.equals("complete")) {
+            } else if (command.startsWith("complete")) {
                 confirmed.add(owner);
                 owners.put(key, owner);
             } else if (command.equals("renew") || (command.equals("claim") && won(answer, own))) {

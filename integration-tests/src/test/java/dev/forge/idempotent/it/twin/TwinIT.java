@@ -107,10 +107,10 @@ class TwinIT {
         return Proxy.newProxyInstance(
                 RecordStore.class.getClassLoader(), new Class<?>[] {RecordStore.class}, (proxy, method, arguments) -> {
                     String command = method.getName();
-                    if (command.equals("complete") && bug.get() == Bug.FORGETS_SUCCESSES) {
+                    if (command.startsWith("complete") && bug.get() == Bug.FORGETS_SUCCESSES) {
                         return store.release((Digest) arguments[0], (StoredRecord) arguments[1]);
                     }
-                    if (command.equals("complete") && bug.get() == Bug.IGNORES_EXPIRE) {
+                    if (command.startsWith("complete") && bug.get() == Bug.IGNORES_EXPIRE) {
                         arguments[3] = Duration.ofMinutes(30);
                     }
                     return method.invoke(store, arguments);

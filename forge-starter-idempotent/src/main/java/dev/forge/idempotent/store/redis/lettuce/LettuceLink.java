@@ -197,12 +197,12 @@ final class LettuceLink implements Link {
     @Override
     public CompletableFuture<Boolean> isFreeOf(Traces traces, String prefix) {
         if (topology.primaries().isEmpty()) {
-            return CompletableFuture.completedFuture(false);
+            return CompletableFuture.failedFuture(new IllegalStateException("no server is known"));
         }
         return holdsForAll(primary -> {
             StatefulRedisConnection<byte[], byte[]> connection = primary.open();
             return connection == null || primary.replication.ids().isEmpty()
-                    ? CompletableFuture.completedFuture(false)
+                    ? CompletableFuture.failedFuture(new IllegalStateException(primary.name + " cannot be searched"))
                     : new TraceSearch(connection.async(), traces, prefix).findsNone();
         });
     }

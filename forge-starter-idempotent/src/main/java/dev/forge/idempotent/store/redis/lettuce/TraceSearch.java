@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import org.springframework.util.Assert;
 
 /** Searches one server for {@link Traces}. It pauses between pages of keys, and gives up on a large database. */
 final class TraceSearch {
@@ -48,9 +49,10 @@ final class TraceSearch {
         return redis.scan(cursor, ScanArgs.Builder.matches(keys).limit(PAGE))
                 .toCompletableFuture()
                 .thenCompose(page -> noneIn(page.getKeys(), records).thenCompose(none -> {
-                    if (!none || page.isFinished() || pagesLeft == 1) {
-                        return completedFuture(none && page.isFinished());
+                    if (!none || page.isFinished()) {
+                        return completedFuture(none);
                     }
+                    Assert.state(pagesLeft > 1, "the database is too large to search");
                     return Futures.after(PAUSE).thenCompose(paused -> noneFrom(page, pagesLeft - 1, records));
                 }));
     }

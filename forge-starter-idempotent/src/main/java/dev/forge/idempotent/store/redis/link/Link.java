@@ -42,7 +42,7 @@ public interface Link extends AutoCloseable {
 
     /** See {@link Traces.Finder}. The application's keys begin with the prefix. */
     default CompletableFuture<Boolean> isFreeOf(Traces traces, String prefix) {
-        return CompletableFuture.completedFuture(false);
+        return CompletableFuture.failedFuture(new UnsupportedOperationException("this driver does not search"));
     }
 
     /** See {@link dev.forge.idempotent.spi.RecordStore#isSteady}. It may fail, or never end. */

@@ -17,7 +17,7 @@ public record Traces(List<String> scripts, @Nullable Predicate<StoredRecord> rec
     /** A store that can look for them. */
     public interface Finder {
 
-        /** Whether every server was searched and had none. The future fails if one refuses, and may never end. */
+        /** Whether no server has any. The future fails if one cannot be searched whole, and may never end. */
         CompletableFuture<Boolean> isFreeOf(Traces traces);
     }
 }
