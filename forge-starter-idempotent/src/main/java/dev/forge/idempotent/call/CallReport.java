@@ -11,11 +11,10 @@ import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.spi.StoredRecord.Fingerprint;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What is told of one call: its outcome to the observers, and a refusal to its caller. */
@@ -104,10 +103,11 @@ final class CallReport {
     }
 
     private List<Digest> keys() {
-        Set<Digest> keys = new LinkedHashSet<>(List.of(key()));
+        List<Digest> keys = new ArrayList<>(2);
+        keys.add(key());
         GroupAttempt asked = attempt;
         StoredRecord record = met;
-        if (asked != null && record != null) {
+        if (asked != null && record != null && !asked.taken().isEmpty()) {
             // A record names the other keys of its own call, which are forgotten with it.
             Fingerprint own = record.fingerprint();
             List<@Nullable Digest> named = Arrays.asList(own.caller(), own.arguments(), own.verbatim());
@@ -117,7 +117,7 @@ final class CallReport {
         if (row != null) {
             keys.add(row);
         }
-        return List.copyOf(keys);
+        return keys.size() == 1 ? keys : keys.stream().distinct().toList();
     }
 
     /** What a conflict is about. */

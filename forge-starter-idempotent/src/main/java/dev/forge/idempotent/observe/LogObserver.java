@@ -3,6 +3,7 @@ package dev.forge.idempotent.observe;
 import dev.forge.idempotent.engine.Observer;
 import dev.forge.idempotent.spi.Digest;
 import java.time.Duration;
+import java.util.Arrays;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -36,20 +37,25 @@ final class LogObserver implements Observer, AutoCloseable {
         if (!duplicates.isInfoEnabled()) {
             return;
         }
-        String what = OperationNames.printable("of " + stop.operation())
-                + (stop.key() == null ? "" : " with key " + stop.key()) + ": "
-                + outcome
-                + (stop.cause() == null ? "" : " (" + OperationNames.printable(stop.cause()) + ")")
-                + (stop.route() == null ? "" : ", route " + OperationNames.printable(stop.route()))
-                + ", reference " + stop.reference();
-        if (duplicateLines.admit(what)) {
+        // The reference stands for the operation, whose name can be of any length.
+        Object identity = Arrays.asList(stop.reference(), stop.key(), outcome, stop.cause(), stop.route());
+        String what = duplicateLines.admit(identity, () -> describe(stop, outcome));
+        if (what != null) {
             duplicates.info(kind + what + more);
         }
     }
 
+    private static String describe(Stop stop, String outcome) {
+        return OperationNames.printable("of " + stop.operation())
+                + (stop.key() == null ? "" : " with key " + stop.key()) + ": " + outcome
+                + (stop.cause() == null ? "" : " (" + OperationNames.printable(stop.cause()) + ")")
+                + (stop.route() == null ? "" : ", route " + OperationNames.printable(stop.route()))
+                + ", reference " + stop.reference();
+    }
+
     @Override
     public void recordLost(Digest key) {
-        if (lossLines.admit("")) {
+        if (lossLines.admit("", () -> "") != null) {
             log.warn("The idempotency store had lost the record of key " + key
                     + ", by a restart, a failover, an eviction or a flush."
                     + " This instance has written it back. Duplicates of older calls can run again.");

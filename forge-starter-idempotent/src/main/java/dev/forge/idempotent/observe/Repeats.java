@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a flood out of the log. In each period the first few equal lines are written, and the rest are counted. */
@@ -15,9 +16,18 @@ final class Repeats {
 
     private static final Duration PERIOD = Duration.ofSeconds(10);
 
+    private static final class Line {
+        final String text;
+        long count;
+
+        Line(String text) {
+            this.text = text;
+        }
+    }
+
     private final ObjLongConsumer<@Nullable String> summary;
 
-    private Map<String, Long> counts = new HashMap<>();
+    private Map<Object, Line> counts = new HashMap<>();
     private long others;
 
     /** {@code summary} is given a line and how often it was left out; or null, for those beyond {@link #MAX_DISTINCT}. */
@@ -25,22 +35,25 @@ final class Repeats {
         this.summary = summary;
     }
 
-    /** Whether to write this line. */
+    /** The line to write, or null. Its text is made once for each identity, since in a flood that would be the main cost. */
     @SuppressWarnings("FutureReturnValueIgnored") // A summary that fails leaves nothing to undo.
-    synchronized boolean admit(String line) {
+    synchronized @Nullable String admit(Object identity, Supplier<String> text) {
         if (counts.isEmpty()) {
             Futures.after(PERIOD).thenRunAsync(this::sumUp, Futures.threadEach("log"));
         }
-        if (counts.size() == MAX_DISTINCT && !counts.containsKey(line)) {
+        Line line = counts.size() == MAX_DISTINCT
+                ? counts.get(identity)
+                : counts.computeIfAbsent(identity, first -> new Line(text.get()));
+        if (line == null) {
             others++;
-            return false;
+            return null;
         }
-        return counts.merge(line, 1L, Long::sum) <= FIRST_FEW;
+        return ++line.count <= FIRST_FEW ? line.text : null;
     }
 
     /** Ends the period. */
     void sumUp() {
-        Map<String, Long> ended;
+        Map<Object, Line> ended;
         long endedOthers;
         synchronized (this) {
             ended = counts;
@@ -48,9 +61,9 @@ final class Repeats {
             counts = new HashMap<>();
             others = 0;
         }
-        ended.forEach((line, count) -> {
-            if (count > FIRST_FEW) {
-                summary.accept(line, count - FIRST_FEW);
+        ended.values().forEach(line -> {
+            if (line.count > FIRST_FEW) {
+                summary.accept(line.text, line.count - FIRST_FEW);
             }
         });
         if (endedOthers > 0) {

@@ -70,12 +70,12 @@ class ObserversTest {
         Map<String, Long> summaries = new HashMap<>();
         Repeats repeats = new Repeats(summaries::put);
         for (int i = 0; i < Repeats.MAX_DISTINCT + 7; i++) {
-            assertThat(repeats.admit("key " + i)).isEqualTo(i < Repeats.MAX_DISTINCT);
+            assertThat(repeats.admit(i, () -> "line") != null).isEqualTo(i < Repeats.MAX_DISTINCT);
         }
         repeats.sumUp();
 
         assertThat(summaries).hasSize(1).containsEntry(null, 7L);
-        assertThat(repeats.admit("another")).isTrue();
+        assertThat(repeats.admit("another", () -> "line")).isEqualTo("line");
     }
 
     @Test
