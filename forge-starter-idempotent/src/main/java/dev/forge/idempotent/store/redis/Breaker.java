@@ -1,5 +1,7 @@
 package dev.forge.idempotent.store.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.forge.idempotent.spi.StoreUnavailableException;
 import dev.forge.idempotent.spi.StoredRecord;
 import dev.forge.idempotent.store.redis.link.ErrorReply;
@@ -45,6 +47,7 @@ final class Breaker implements AutoCloseable {
     private final Duration timeout;
     private final Watchdog watchdog;
     private final UnaryOperator<byte[]> probeKeyBeside;
+    private final FirstWrites firstWrites;
     private final Map<String, Trouble> shards = new ConcurrentHashMap<>();
     private final Set<String> probing = ConcurrentHashMap.newKeySet();
     private final ScheduledExecutorService timer = Futures.timer("watchdog");
@@ -52,12 +55,13 @@ final class Breaker implements AutoCloseable {
     private volatile long reconnectAt = System.nanoTime();
     private @Nullable Breaker bulk;
 
-    Breaker(Link link, Duration timeout, UnaryOperator<byte[]> probeKeyBeside) {
-
+    Breaker(Link link, Duration timeout, UnaryOperator<byte[]> probeKeyBeside, Runnable nextEpoch) {
         this.link = link;
         this.timeout = timeout;
         this.watchdog = new Watchdog(timeout);
         this.probeKeyBeside = probeKeyBeside;
+        this.firstWrites = new FirstWrites(
+                link, number -> probeKeyBeside.apply(Integer.toString(number).getBytes(UTF_8)), nextEpoch);
 
         Futures.repeat(timer, watchdog.interval(), watchdog::beat);
         Futures.repeat(timer, PROBE_INTERVAL, this::probe);
@@ -66,7 +70,7 @@ final class Breaker implements AutoCloseable {
     /** The breaker of the link for large records, which is opened on first use. */
     synchronized Breaker bulk() {
         if (bulk == null && !timer.isShutdown()) {
-            bulk = new Breaker(link.bulk(), timeout, probeKeyBeside);
+            bulk = new Breaker(link.bulk(), timeout, probeKeyBeside, () -> {});
         }
         return bulk == null ? this : bulk;
     }
@@ -80,6 +84,16 @@ final class Breaker implements AutoCloseable {
     void inheritTrouble(Breaker closed) {
         closed.shards.forEach(
                 (shard, trouble) -> shards.put(shard, new Trouble(trouble.reason(), false, trouble.probeKey())));
+    }
+
+    /** Probes each shard until it has taken a write. See {@link FirstWrites}. */
+    void afterLoss() {
+        firstWrites.awaitAll();
+    }
+
+    /** Takes note of a claim that has won its key, before its reply is handed on. */
+    void claimed(byte[] key) {
+        firstWrites.taken(key);
     }
 
     CompletableFuture<Boolean> isSteady() {
@@ -169,17 +183,21 @@ final class Breaker implements AutoCloseable {
     }
 
     private void probe() {
-        shards.forEach((shard, trouble) -> {
-            if (probing.add(shard)) {
-                RedisRequest probe = new RedisRequest(Script.PROBE, trouble.probeKey());
-                probe.whenComplete((reply, failure) -> probed(shard, probe, failure));
-                dispatch(probe);
-            }
-        });
+        shards.forEach((shard, trouble) -> probe(shard, trouble.probeKey()));
+        firstWrites.awaited().forEach(key -> probe(link.shardOf(key), key));
+    }
+
+    private void probe(String shard, byte[] key) {
+        if (probing.add(shard)) {
+            RedisRequest probe = new RedisRequest(Script.PROBE, key);
+            probe.whenComplete((reply, failure) -> probed(shard, probe, failure));
+            dispatch(probe);
+        }
     }
 
     private void probed(String shard, RedisRequest probe, @Nullable Throwable failure) {
         if (failure == null) {
+            firstWrites.taken(probe.key);
             shards.remove(shard);
         } else {
             // A probe that was lost on an old connection must not start the outage anew.

@@ -50,11 +50,10 @@ final class LinkLifecycle {
     }
 
     private Breaker replace(boolean awaitContact) {
-        Link link = source.link(timeout, this::nextEpoch);
+        Link link = source.link(timeout, this::lost);
         // The braces are a hash tag, which puts the probe on the same shard of a Cluster as the key.
-
-        Breaker fresh =
-                new Breaker(link, timeout, key -> (prefix + '{' + new String(key, UTF_8) + '}').getBytes(UTF_8));
+        Breaker fresh = new Breaker(
+                link, timeout, key -> (prefix + '{' + new String(key, UTF_8) + '}').getBytes(UTF_8), this::nextEpoch);
 
         if (awaitContact) {
             fresh.awaitFirstContact(prefix.getBytes(UTF_8));
@@ -66,6 +65,10 @@ final class LinkLifecycle {
         nextEpoch();
         latest = fresh;
         current = fresh;
+        if (fresh.trouble().isPresent()) {
+            // The other instances may be waiting to write back to this server.
+            fresh.afterLoss();
+        }
         link.watch();
         link.readInfo(evictions::read);
         fresh.repeat(Link.WATCH_INTERVAL, link::watch);
@@ -109,6 +112,14 @@ final class LinkLifecycle {
         stop();
         closed = true;
         current = latest;
+    }
+
+    private void lost() {
+        nextEpoch();
+        Breaker open = current;
+        if (open != null) {
+            open.afterLoss();
+        }
     }
 
     /** During the first contact there is no earlier server whose records could be lost. */

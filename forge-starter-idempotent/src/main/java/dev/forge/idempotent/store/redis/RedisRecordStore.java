@@ -142,6 +142,9 @@ final class RedisRecordStore implements RecordStore, Traces.Finder {
             if (failure != null) {
                 answer.completeExceptionally(breaker.failed(request, failure));
             } else if (found == null) {
+                if (request.script != Script.READ) {
+                    breaker.claimed(request.key);
+                }
                 answer.complete(Optional.empty());
             } else if (LargeRecords.isPreview(found)) {
                 large.read(breaker, request.key, found)

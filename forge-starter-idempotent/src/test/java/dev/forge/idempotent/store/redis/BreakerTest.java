@@ -15,7 +15,7 @@ class BreakerTest {
 
     @Test
     void lateReplyEndsTheOutageThoughNoProbeIsAnswered() {
-        try (Breaker breaker = new Breaker(new SilentLink(), Duration.ofMillis(10), key -> key)) {
+        try (Breaker breaker = new Breaker(new SilentLink(), Duration.ofMillis(10), key -> key, () -> {})) {
             RedisRequest request = Requests.any();
             assertThatThrownBy(breaker.ask(request)::join).hasMessageContaining("no answer within");
             assertThat(breaker.trouble()).isPresent();

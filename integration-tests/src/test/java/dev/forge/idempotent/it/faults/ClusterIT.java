@@ -10,6 +10,7 @@ import dev.forge.idempotent.it.support.RedisCluster;
 import dev.forge.idempotent.spi.Digest;
 import dev.forge.idempotent.spi.RecordStore;
 import dev.forge.idempotent.spi.StoreUnavailableException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -82,6 +83,36 @@ class ClusterIT {
             instances.forEach(Instance::close);
             doomed.server().restart();
             cluster.awaitWhole();
+        }
+    }
+
+    /** A missing replica stands for all that keeps a new server from taking writes, and ends when the test says. */
+    @Test
+    void gracePeriodBeginsAgainWhenARestartedShardTakesWrites() {
+        RedisAdmin restarted = cluster.node(1);
+        List<Instance> idle = Stream.of(Driver.values())
+                .map(driver -> new Instance(driver.in(Instance.patient()).properties(cluster.properties())))
+                .toList();
+        try {
+            restarted.server().restart("--min-replicas-to-write", "1");
+            cluster.awaitWhole();
+            idle.forEach(instance -> eventually().until(() -> instance.epoch() > 0));
+            List<Long> settled = new ArrayList<>();
+            eventually().during(Duration.ofSeconds(1)).until(() -> {
+                List<Long> before = List.copyOf(settled);
+                settled.clear();
+                idle.forEach(instance -> settled.add(instance.epoch()));
+                return settled.equals(before);
+            });
+
+            restarted.run("CONFIG SET min-replicas-to-write 0");
+
+            for (Instance instance : idle) {
+                eventually().until(() -> instance.epoch() > settled.get(idle.indexOf(instance)));
+            }
+        } finally {
+            restarted.run("CONFIG SET min-replicas-to-write 0");
+            idle.forEach(Instance::close);
         }
     }
 

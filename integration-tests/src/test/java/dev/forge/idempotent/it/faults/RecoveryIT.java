@@ -79,6 +79,19 @@ class RecoveryIT {
         assertThatThrownBy(() -> tokens.consume(spentHere)).isInstanceOf(IdempotentException.Duplicate.class);
     }
 
+    @Test
+    void firstCallWaitsForTheOthersThoughTheRestartedRedisTookNoWritesForLong() {
+        try (Instance idle = new Instance(application())) {
+            redis.server().restart("--min-replicas-to-write", "1");
+            eventually().during(Duration.ofMillis(300)).until(() -> idle.epoch() > 0);
+            long noticed = idle.epoch();
+
+            redis.run("CONFIG SET min-replicas-to-write 0");
+
+            idle.payAfter(Instance.newKey(), () -> assertThat(idle.epoch()).isGreaterThan(noticed));
+        }
+    }
+
     /** Without {@code INFO}, a new connection counts as a loss and has the records written back. */
     @Test
     void forgottenRecordDoesNotReplaceTheNextRunWhenItsInstanceReconnects() {

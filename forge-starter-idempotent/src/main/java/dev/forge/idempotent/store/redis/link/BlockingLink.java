@@ -15,6 +15,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.RedisConnectionFailureException;
@@ -32,6 +33,7 @@ import org.springframework.data.redis.connection.ReturnType;
 public final class BlockingLink implements Link {
 
     private static final int THREADS = 16;
+    private static final String REPLICATION = "replication";
 
     /** Half of Jedis's default pool, so that claims still find a connection. */
     private static final int BULK_THREADS = 4;
@@ -93,7 +95,7 @@ public final class BlockingLink implements Link {
         }
         String answer;
         try {
-            answer = String.valueOf(connection.serverCommands().info("replication"));
+            answer = replicationInfo(connection);
         } catch (RuntimeException e) {
             replication.failed(e);
             return false;
@@ -106,6 +108,17 @@ public final class BlockingLink implements Link {
             }
             return known && Replication.hasId(answer);
         }
+    }
+
+    /** Each primary of a Cluster is asked by name, since Redisson would ask only the one that has the first slot. */
+    private static String replicationInfo(RedisConnection connection) {
+        if (!(connection instanceof RedisClusterConnection cluster)) {
+            return String.valueOf(connection.serverCommands().info(REPLICATION));
+        }
+        return clusterNodes(cluster).stream()
+                .filter(node -> node.isMaster() && !node.isMarkedAsFail())
+                .map(node -> String.valueOf(cluster.serverCommands().info(node, REPLICATION)))
+                .collect(Collectors.joining());
     }
 
     @Override
