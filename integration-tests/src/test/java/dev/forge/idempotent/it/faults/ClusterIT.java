@@ -86,7 +86,7 @@ class ClusterIT {
         }
     }
 
-    /** A missing replica stands for all that keeps a new server from taking writes, and ends when the test says. */
+    /** A full memory stands for all that keeps a new server from taking writes, and ends when the test says. */
     @Test
     void gracePeriodBeginsAgainWhenARestartedShardTakesWrites() {
         RedisAdmin restarted = cluster.node(1);
@@ -94,7 +94,7 @@ class ClusterIT {
                 .map(driver -> new Instance(driver.in(Instance.patient()).properties(cluster.properties())))
                 .toList();
         try {
-            restarted.server().restart("--min-replicas-to-write", "1");
+            restarted.server().restart("--maxmemory", "1");
             cluster.awaitWhole();
             idle.forEach(instance -> eventually().until(() -> instance.epoch() > 0));
             List<Long> settled = new ArrayList<>();
@@ -105,13 +105,13 @@ class ClusterIT {
                 return settled.equals(before);
             });
 
-            restarted.run("CONFIG SET min-replicas-to-write 0");
+            restarted.run("CONFIG SET maxmemory 0");
 
             for (Instance instance : idle) {
                 eventually().until(() -> instance.epoch() > settled.get(idle.indexOf(instance)));
             }
         } finally {
-            restarted.run("CONFIG SET min-replicas-to-write 0");
+            restarted.run("CONFIG SET maxmemory 0");
             idle.forEach(Instance::close);
         }
     }

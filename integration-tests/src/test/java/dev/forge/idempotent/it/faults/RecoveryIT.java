@@ -82,11 +82,11 @@ class RecoveryIT {
     @Test
     void firstCallWaitsForTheOthersThoughTheRestartedRedisTookNoWritesForLong() {
         try (Instance idle = new Instance(application())) {
-            redis.server().restart("--min-replicas-to-write", "1");
+            redis.server().restart("--maxmemory", "1");
             eventually().during(Duration.ofMillis(300)).until(() -> idle.epoch() > 0);
             long noticed = idle.epoch();
 
-            redis.run("CONFIG SET min-replicas-to-write 0");
+            redis.run("CONFIG SET maxmemory 0");
 
             idle.payAfter(Instance.newKey(), () -> assertThat(idle.epoch()).isGreaterThan(noticed));
         }
