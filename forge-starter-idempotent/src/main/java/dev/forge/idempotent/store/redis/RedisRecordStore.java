@@ -18,6 +18,7 @@ import dev.forge.idempotent.store.redis.link.Traces;
 import dev.forge.idempotent.support.Futures;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -138,13 +139,16 @@ final class RedisRecordStore implements RecordStore, Traces.Finder {
             byte @Nullable [] found,
             @Nullable Throwable failure,
             CompletableFuture<Optional<StoredRecord>> answer) {
+        // A claim that was sent again finds its own record.
+        if (failure == null
+                && request.script != Script.READ
+                && (found == null || Arrays.equals(found, request.arguments[0]))) {
+            breaker.claimed(request.key);
+        }
         try {
             if (failure != null) {
                 answer.completeExceptionally(breaker.failed(request, failure));
             } else if (found == null) {
-                if (request.script != Script.READ) {
-                    breaker.claimed(request.key);
-                }
                 answer.complete(Optional.empty());
             } else if (LargeRecords.isPreview(found)) {
                 large.read(breaker, request.key, found)

@@ -117,6 +117,24 @@ class ClusterIT {
     }
 
     @Test
+    void restartIsNoticedBesideADeadShardAndAPrimaryWithNoSlots() {
+        try (RedisCluster growing = new RedisCluster()) {
+            growing.addEmptyNode();
+            List<Instance> idle = Stream.of(Driver.values())
+                    .map(driver -> new Instance(driver.in(Instance.patient()).properties(growing.properties())))
+                    .toList();
+            try {
+                growing.node(2).server().stop();
+                growing.node(1).server().restart();
+
+                idle.forEach(instance -> eventually().until(() -> instance.epoch() > 0));
+            } finally {
+                idle.forEach(Instance::close);
+            }
+        }
+    }
+
+    @Test
     void shardThatRefusesConnectionsIsNotWaitedFor() {
         RedisAdmin doomed = cluster.node(0);
         try (Instance one = new Instance(

@@ -89,6 +89,8 @@ class RecoveryIT {
             redis.run("CONFIG SET maxmemory 0");
 
             idle.payAfter(Instance.newKey(), () -> assertThat(idle.epoch()).isGreaterThan(noticed));
+        } finally {
+            redis.run("CONFIG SET maxmemory 0");
         }
     }
 

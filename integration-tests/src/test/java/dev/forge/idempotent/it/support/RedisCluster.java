@@ -19,12 +19,15 @@ public final class RedisCluster implements AutoCloseable {
 
     private final List<RedisAdmin> nodes = new ArrayList<>();
 
+    private final Supplier<RedisAdmin> newNode;
+
     public RedisCluster() {
         this(() -> new RedisAdmin(
                 RedisAdmin.startProcess("--cluster-enabled", "yes", "--cluster-require-full-coverage", "no")));
     }
 
     RedisCluster(Supplier<RedisAdmin> newNode) {
+        this.newNode = newNode;
         for (int i = 0; i < SHARDS; i++) {
             RedisAdmin node = newNode.get();
             node.run("CLUSTER SET-CONFIG-EPOCH", i + 1);
@@ -33,10 +36,19 @@ public final class RedisCluster implements AutoCloseable {
                     IntStream.range(SLOTS * i / SHARDS, SLOTS * (i + 1) / SHARDS)
                             .boxed()
                             .toArray());
-            nodes.forEach(other -> node.run(
-                    "CLUSTER MEET", other.server().host(), other.server().port()));
-            nodes.add(node);
+            join(node);
         }
+        awaitWhole();
+    }
+
+    private void join(RedisAdmin node) {
+        nodes.forEach(other ->
+                node.run("CLUSTER MEET", other.server().host(), other.server().port()));
+        nodes.add(node);
+    }
+
+    public void addEmptyNode() {
+        join(newNode.get());
         awaitWhole();
     }
 

@@ -111,12 +111,13 @@ public final class BlockingLink implements Link {
     }
 
     /** Each primary of a Cluster is asked by name, since Redisson would ask only the one that has the first slot. */
-    private static String replicationInfo(RedisConnection connection) {
-        if (!(connection instanceof RedisClusterConnection cluster)) {
+    private String replicationInfo(RedisConnection connection) {
+        if (clusterNodes.isEmpty() || !(connection instanceof RedisClusterConnection cluster)) {
             return String.valueOf(connection.serverCommands().info(REPLICATION));
         }
         return clusterNodes(cluster).stream()
-                .filter(node -> node.isMaster() && !node.isMarkedAsFail())
+                .filter(node -> node.isConnected() && !node.isMarkedAsFail())
+                .filter(node -> !node.getSlotRange().getSlots().isEmpty())
                 .map(node -> String.valueOf(cluster.serverCommands().info(node, REPLICATION)))
                 .collect(Collectors.joining());
     }
@@ -131,10 +132,10 @@ public final class BlockingLink implements Link {
     @Override
     public CompletableFuture<Void> connect() {
         return ask(connection -> {
-                    identify(connection);
-                    return clusterNodes(connection);
+                    clusterNodes = clusterNodes(connection);
+                    return identify(connection);
                 })
-                .thenAccept(nodes -> clusterNodes = nodes);
+                .thenAccept(known -> {});
     }
 
     private static List<RedisClusterNode> clusterNodes(RedisConnection connection) {
