@@ -24,6 +24,7 @@ import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.util.ClassUtils;
+import org.springframework.web.context.WebApplicationContext;
 
 /**
  * An application in this JVM, with only the features that its test asks for.
@@ -98,7 +99,23 @@ public final class App implements AutoCloseable {
     @Override
     public void close() {
         completions.forget();
+        ClassLoader tomcat = context instanceof WebApplicationContext web
+                ? web.getServletContext().getClassLoader()
+                : null;
         context.close();
+        if (tomcat != null) {
+            takeBackThreadsOf(tomcat);
+        }
+    }
+
+    /**
+     * A thread of a shared pool, such as Reactor's, inherits the class loader of the request that started it. The loader
+     * of a stopped Tomcat throws, which would fail a later test on that thread.
+     */
+    private static void takeBackThreadsOf(ClassLoader stopped) {
+        Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> stopped.equals(thread.getContextClassLoader()))
+                .forEach(thread -> thread.setContextClassLoader(App.class.getClassLoader()));
     }
 
     /** Boot 3 has one auto-configuration for all reactive servers, and it takes Tomcat where it finds both. */

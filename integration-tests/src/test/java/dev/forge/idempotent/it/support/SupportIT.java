@@ -7,6 +7,8 @@ import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
@@ -22,10 +24,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.amqp.rabbit.core.RabbitAdmin;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.boot.SpringBootVersion;
+import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.web.servlet.function.RouterFunction;
+import org.springframework.web.servlet.function.RouterFunctions;
+import org.springframework.web.servlet.function.ServerResponse;
 
 class SupportIT {
 
@@ -44,6 +50,29 @@ class SupportIT {
             assertThat(app.bean(StringRedisTemplate.class).opsForValue().increment("support:" + stack))
                     .isOne();
             assertThat(app.context().getBeanNamesForType(DataSource.class)).isEmpty();
+        }
+    }
+
+    @Test
+    void threadThatOutlivesATomcatStillFindsResources() throws Exception {
+        ExecutorService pool = Executors.newSingleThreadExecutor();
+        try {
+            RouterFunction<ServerResponse> startsTheThread = RouterFunctions.route()
+                    .GET("/start", request -> {
+                        pool.execute(() -> {});
+                        return ServerResponse.ok().build();
+                    })
+                    .build();
+            try (App app =
+                    App.of().with(Feature.MVC).bean("route", startsTheThread).start()) {
+                assertThat(app.http().get("/start").send().status()).isEqualTo(200);
+            }
+
+            assertThat(pool.submit(() -> new ClassPathResource("templates/web-order.html").exists())
+                            .get())
+                    .isTrue();
+        } finally {
+            pool.shutdown();
         }
     }
 
