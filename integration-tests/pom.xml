@@ -479,6 +479,8 @@
           <configuration>
             <!-- BlockHound needs the last flag. -->
             <argLine>${test.jvm.flags} -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
+            <!-- The tests share a JVM and its servers. The default order is the file system's, which differs by machine. -->
+            <runOrder>alphabetical</runOrder>
             <systemPropertyVariables>
               <expected.boot.version>${spring-boot.version}</expected.boot.version>
               <outside.maven>${maven.home}</outside.maven>
