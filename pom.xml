@@ -72,8 +72,8 @@
     <missing.remedy>Run scripts/test, which installs it.</missing.remedy>
     <!-- JaCoCo puts its agent here. -->
     <argLine/>
-    <!-- Tests are short, so start-up time counts for more than peak speed. -->
-    <test.jvm.flags>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC</test.jvm.flags>
+    <!-- Tests are short, so start-up time counts for more than peak speed. Only Linux knows the last flag. -->
+    <test.jvm.flags>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages</test.jvm.flags>
   </properties>
 
   <dependencyManagement>
