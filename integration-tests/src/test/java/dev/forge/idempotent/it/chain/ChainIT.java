@@ -8,13 +8,13 @@ import dev.forge.idempotent.Idempotent;
 import dev.forge.idempotent.IdempotentContext;
 import dev.forge.idempotent.it.grpc.BankGrpc;
 import dev.forge.idempotent.it.grpc.BankService;
+import dev.forge.idempotent.it.scheduling.ManualScheduler;
 import dev.forge.idempotent.it.support.App;
 import dev.forge.idempotent.it.support.Feature;
 import dev.forge.idempotent.it.support.Servers;
 import dev.forge.idempotent.it.support.TcpProxy;
 import dev.forge.idempotent.rpc.grpc.IdempotentGrpc;
 import dev.forge.idempotent.rpc.http.IdempotentHttp;
-import dev.forge.idempotent.support.TimeSource;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
@@ -23,14 +23,13 @@ import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import jakarta.servlet.Filter;
 import java.net.http.HttpClient;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -39,6 +38,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.cloud.stream.function.StreamBridge;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.grpc.server.GlobalServerInterceptor;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.integration.config.GlobalChannelInterceptor;
@@ -50,7 +50,6 @@ import org.springframework.retry.annotation.EnableRetry;
 import org.springframework.retry.annotation.Retryable;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
@@ -60,8 +59,8 @@ import org.springframework.web.service.annotation.PostExchange;
 import org.springframework.web.service.invoker.HttpServiceProxyFactory;
 
 /**
- * A job on two instances calls an HTTP service, which calls a gRPC service, which publishes to a Stream consumer. The
- * schedulers are real and fire again and again, and the test's clock says which tick it is.
+ * A job on two instances calls an HTTP service, which calls a gRPC service, which publishes to a Stream consumer.
+ * The test fires each tick on one instance, and on the other both during that run and after it.
  */
 class ChainIT {
     private static final String STREAM = "spring.cloud.stream.";
@@ -94,12 +93,23 @@ class ChainIT {
                         .property("bank.port", grpc.port())
                         .start();
                 TcpProxy http = link("http", billing.port());
-                App one = instance("one", http);
-                App two = instance("two", http)) {
-            assertTickPassesOnce(1);
-            tick = tick.plusSeconds(3600);
-            assertTickPassesOnce(2);
+                App one = instance(http);
+                App two = instance(http)) {
+            for (int ticks = 1; ticks <= 2; ticks++) {
+                tick = tick.plusSeconds(3600);
+                CompletableFuture<Void> first =
+                        CompletableFuture.runAsync(() -> fire(one), new SimpleAsyncTaskExecutor());
+                await().pollInterval(Duration.ofMillis(5)).until(() -> EFFECTS.contains("job " + tick));
+                fire(two);
+                first.join();
+                fire(two);
+                assertTickPassesOnce(ticks);
+            }
         }
+    }
+
+    private static void fire(App instance) {
+        instance.bean(ManualScheduler.class).fire("settle", tick);
     }
 
     private static void assertTickPassesOnce(int ticks) {
@@ -107,7 +117,7 @@ class ChainIT {
         await().atMost(Duration.ofMinutes(1))
                 .pollInterval(Duration.ofMillis(20))
                 .untilAsserted(() -> {
-                    assertThat(SEEN).contains("one fired " + now, "two fired " + now, "job got paid " + now);
+                    assertThat(SEEN).contains("job got paid " + now);
                     assertThat(seen("HTTP request")).as("HTTP requests").isGreaterThan(1);
                     assertThat(seen("gRPC attempt")).as("gRPC attempts").isGreaterThan(2);
                     assertThat(seen("published")).as("messages").isEqualTo(2);
@@ -142,13 +152,11 @@ class ChainIT {
                 .property(STREAM + "default.content-type", "text/plain");
     }
 
-    private static App instance(String name, TcpProxy billing) {
-        TimeSource time = () -> Clock.fixed(tick, ZoneOffset.UTC);
+    private static App instance(TcpProxy billing) {
         return App.of(Scheduling.class, Job.class)
                 .property("idempotent.redis.timeout", "10s")
-                .property("instance", name)
                 .property("billing.port", billing.port())
-                .bean("time", time)
+                .bean("taskScheduler", new ManualScheduler(tick))
                 .start();
     }
 
@@ -161,17 +169,6 @@ class ChainIT {
     @EnableRetry
     @EnableScheduling
     static class Scheduling {
-        @Bean
-        ThreadPoolTaskScheduler taskScheduler(@Value("${instance}") String instance) {
-            ThreadPoolTaskScheduler scheduler = new ThreadPoolTaskScheduler();
-            scheduler.setTaskDecorator(task -> () -> {
-                Instant before = tick;
-                task.run();
-                SEEN.add(instance + " fired " + before);
-            });
-            return scheduler;
-        }
-
         @Bean
         BillingApi billing(@Value("${billing.port}") int port) {
             HttpClient http =
@@ -192,7 +189,7 @@ class ChainIT {
         BillingApi billing;
 
         @Idempotent
-        @Scheduled(fixedDelay = 200)
+        @Scheduled(cron = "0 0 * * * *", zone = "UTC")
         public void settle() {
             String period = tick.toString();
             EFFECTS.add("job " + period);

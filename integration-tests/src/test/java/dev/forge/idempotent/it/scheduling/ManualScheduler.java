@@ -13,12 +13,12 @@ import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.support.SimpleTriggerContext;
 
 /** A scheduler with one thread, which is the test's, and a clock that the test moves. */
-final class ManualScheduler implements TaskScheduler {
+public final class ManualScheduler implements TaskScheduler {
 
     private final List<Task> tasks = new CopyOnWriteArrayList<>();
     volatile Instant now;
 
-    ManualScheduler(Instant now) {
+    public ManualScheduler(Instant now) {
         this.now = now;
     }
 
@@ -28,7 +28,7 @@ final class ManualScheduler implements TaskScheduler {
     }
 
     /** Runs a method's tasks now, for a time at which they were due. */
-    void fire(String method, Instant due) {
+    public void fire(String method, Instant due) {
         List<Task> own = tasks.stream()
                 .filter(task -> task.work.toString().endsWith("." + method))
                 .toList();
