@@ -40,8 +40,11 @@ import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.SmartLifecycle;
@@ -77,9 +80,7 @@ class RolloutIT {
                 .property("management.health.redis.enabled", false)
                 .property("management.endpoints.web.exposure.include", "health,idempotent")
                 .property("management.endpoint.idempotent.access", "unrestricted")
-                .property("management.endpoint.health.show-details", "always")
-                .property("logging.level.dev.forge.idempotent.duplicates", "info")
-                .property("logging.level.dev.forge.idempotent.keys", "debug");
+                .property("management.endpoint.health.show-details", "always");
         one = service.start();
         two = service.start();
     }
@@ -89,6 +90,14 @@ class RolloutIT {
         one.close();
         two.close();
         redis.close();
+    }
+
+    /** The levels belong to the JVM, and an application that a test starts can reset them. */
+    @BeforeEach
+    void raiseLogLevels() {
+        LoggingSystem logging = one.bean(LoggingSystem.class);
+        logging.setLogLevel("dev.forge.idempotent.duplicates", LogLevel.INFO);
+        logging.setLogLevel("dev.forge.idempotent.keys", LogLevel.DEBUG);
     }
 
     @AfterEach
