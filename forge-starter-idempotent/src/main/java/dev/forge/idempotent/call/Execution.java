@@ -242,21 +242,28 @@ public final class Execution extends Completion {
             call.lineage.giveBackPlace();
         }
         CompletableFuture<?> marked = inner.end(done, !isStopped());
-        CompletableFuture<?> awaited;
-        if (marked != null && done && inner.mustEndFirst()) {
-            awaited = marked.thenCompose(gone -> settle(outcome, result));
-        } else {
-            CompletableFuture<?> settled = settle(outcome, result);
-            awaited = done && !needsConfirmation()
-                    ? call.calls.results().throttle(result, settled)
-                    : marked == null ? settled : CompletableFuture.allOf(marked, settled);
-        }
+        CompletableFuture<?> awaited = marked != null && done
+                ? inner.mustEndFirst().thenCompose(first -> settleWith(marked, first, outcome, result))
+                : settleWith(marked, false, outcome, result);
         report(done);
         if (awaited.isDone()) {
             call.claim.timed(System.nanoTime() - started);
             return awaited;
         }
         return awaited.thenRun(() -> call.claim.timed(System.nanoTime() - started));
+    }
+
+    /** Settles the keys after the run's marker or beside it, and returns what the caller must wait for. */
+    private CompletableFuture<?> settleWith(
+            @Nullable CompletableFuture<?> marked, boolean markerFirst, Stage.Outcome outcome, Result result) {
+        if (marked != null && markerFirst) {
+            return marked.thenCompose(gone -> settle(outcome, result));
+        }
+        CompletableFuture<?> settled = settle(outcome, result);
+        if (outcome == Stage.Outcome.DONE && !needsConfirmation()) {
+            return call.calls.results().throttle(result, settled);
+        }
+        return marked == null ? settled : CompletableFuture.allOf(marked, settled);
     }
 
     /**

@@ -107,11 +107,9 @@ final class InnerRun {
     }
 
     /** Whether a success must keep its key until the marker has gone, or a new run could take itself for a retry. */
-    boolean mustEndFirst() {
-        Run own = run;
-        return own != null
-                && (own.isRetry()
-                        || call.mode == Mode.EXCLUSIVE
-                        || call.policy().expire().compareTo(MARKER_TIME) <= 0);
+    CompletableFuture<Boolean> mustEndFirst() {
+        return call.mode == Mode.EXCLUSIVE || call.policy().expire().compareTo(MARKER_TIME) <= 0
+                ? CompletableFuture.completedFuture(true)
+                : Objects.requireNonNull(run).turnsOutRetry();
     }
 }

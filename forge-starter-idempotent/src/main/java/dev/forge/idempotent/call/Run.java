@@ -222,6 +222,11 @@ public final class Run {
         return marker != null && marker.isOfRetry();
     }
 
+    /** An attempt that has made no step asks only when it ends, so the answer may still be on its way. */
+    synchronized CompletableFuture<Boolean> turnsOutRetry() {
+        return marker == null ? CompletableFuture.completedFuture(false) : marker.turnsOutOfRetry();
+    }
+
     /** Looks for the marker of an earlier attempt, which this one would miss if it made no step. */
     @SuppressWarnings("FutureReturnValueIgnored") // The marker keeps the answer.
     synchronized void findMarker() {

@@ -108,6 +108,13 @@ final class RunMarker {
         return answer() instanceof ClaimResult.Found;
     }
 
+    /** The same, once the store has answered. It never fails. */
+    synchronized CompletableFuture<Boolean> turnsOutOfRetry() {
+        return claimed == null
+                ? CompletableFuture.completedFuture(false)
+                : claimed.handle((result, failure) -> result instanceof ClaimResult.Found);
+    }
+
     private @Nullable ClaimResult answer() {
         return claimed != null && claimed.isDone() && !claimed.isCompletedExceptionally() ? claimed.join() : null;
     }

@@ -12,6 +12,9 @@ import dev.forge.idempotent.IdempotentOptions;
 import dev.forge.idempotent.IdempotentTemplate;
 import dev.forge.idempotent.Mode;
 import dev.forge.idempotent.it.support.App;
+import dev.forge.idempotent.it.support.Servers;
+import dev.forge.idempotent.it.support.TcpProxy;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -101,6 +104,22 @@ class StepsIT extends TwoInstances {
         fails(one, how, stock -> stock.take("a"));
         run(one, how, stock -> {});
         run(two, how, stock -> stock.take("a"));
+        assertThat(effects).containsExactly("a", "a");
+    }
+
+    @Test
+    void itHasDoneSoWhenItsCallerHearsHoweverFarAwayRedisIs() {
+        try (TcpProxy link = new TcpProxy(Servers.redis().port());
+                App far = application()
+                        .properties(link.redisProperties())
+                        .property("idempotent.redis.timeout", "10s")
+                        .bean("runs", runs)
+                        .start()) {
+            fails(far, Again.FORGOTTEN, stock -> stock.take("a"));
+            link.delay(Duration.ofMillis(100));
+            run(far, Again.FORGOTTEN, stock -> {});
+            run(two, Again.FORGOTTEN, stock -> stock.take("a"));
+        }
         assertThat(effects).containsExactly("a", "a");
     }
 
