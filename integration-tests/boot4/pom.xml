@@ -75,6 +75,10 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- Against the other line's order, so that one computes while the other waits for its servers. -->
+          <runOrder>reversealphabetical</runOrder>
+        </configuration>
       </plugin>
     </plugins>
   </build>
