@@ -110,6 +110,6 @@ final class InnerRun {
     CompletableFuture<Boolean> mustEndFirst() {
         return call.mode == Mode.EXCLUSIVE || call.policy().expire().compareTo(MARKER_TIME) <= 0
                 ? CompletableFuture.completedFuture(true)
-                : Objects.requireNonNull(run).turnsOutRetry();
+                : Objects.requireNonNull(run).isRetry();
     }
 }

@@ -120,6 +120,6 @@ final class Lineage {
         return run != null
                 && hasRunsKey()
                 && run.origin() instanceof Run.OfCalls of
-                && (!run.isRetry() || of.calls().get(0).lineage.isPrivate());
+                && (!run.isRetry().getNow(false) || of.calls().get(0).lineage.isPrivate());
     }
 }

@@ -218,13 +218,9 @@ public final class Run {
         }
     }
 
-    synchronized boolean isRetry() {
-        return marker != null && marker.isOfRetry();
-    }
-
     /** An attempt that has made no step asks only when it ends, so the answer may still be on its way. */
-    synchronized CompletableFuture<Boolean> turnsOutRetry() {
-        return marker == null ? CompletableFuture.completedFuture(false) : marker.turnsOutOfRetry();
+    synchronized CompletableFuture<Boolean> isRetry() {
+        return marker == null ? CompletableFuture.completedFuture(false) : marker.isOfRetry();
     }
 
     /** Looks for the marker of an earlier attempt, which this one would miss if it made no step. */

@@ -103,13 +103,8 @@ final class RunMarker {
         }
     }
 
-    /** Whether an earlier attempt's marker was found, whose removal takes several round trips. */
-    synchronized boolean isOfRetry() {
-        return answer() instanceof ClaimResult.Found;
-    }
-
-    /** The same, once the store has answered. It never fails. */
-    synchronized CompletableFuture<Boolean> turnsOutOfRetry() {
+    /** Whether an earlier attempt's marker was found, whose removal takes several round trips. It never fails. */
+    synchronized CompletableFuture<Boolean> isOfRetry() {
         return claimed == null
                 ? CompletableFuture.completedFuture(false)
                 : claimed.handle((result, failure) -> result instanceof ClaimResult.Found);
