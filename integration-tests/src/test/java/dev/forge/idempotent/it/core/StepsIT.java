@@ -108,13 +108,9 @@ class StepsIT extends TwoInstances {
     }
 
     @Test
-    void itHasDoneSoWhenItsCallerHearsHoweverFarAwayRedisIs() {
+    void retryThatMakesNoStepEndsItsRunBeforeItReturns() {
         try (TcpProxy link = new TcpProxy(Servers.redis().port());
-                App far = application()
-                        .properties(link.redisProperties())
-                        .property("idempotent.redis.timeout", "10s")
-                        .bean("runs", runs)
-                        .start()) {
+                App far = instance().properties(link.redisProperties()).start()) {
             fails(far, Again.FORGOTTEN, stock -> stock.take("a"));
             link.delay(Duration.ofMillis(100));
             run(far, Again.FORGOTTEN, stock -> {});

@@ -31,11 +31,14 @@ abstract class TwoInstances {
 
     abstract App.Builder application();
 
+    App.Builder instance() {
+        // A starved test machine is no outage.
+        return application().property("idempotent.redis.timeout", "10s").bean("runs", runs);
+    }
+
     @BeforeAll
     void start() {
-        // A starved test machine is no outage.
-        App.Builder application =
-                application().property("idempotent.redis.timeout", "10s").bean("runs", runs);
+        App.Builder application = instance();
         one = application.start();
         two = application.start();
     }
